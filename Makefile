@@ -1,0 +1,28 @@
+PYTHON ?= python3
+BIN := .venv/bin
+PYTEST_ARGS ?= -n 4
+
+.PHONY: demo test lint
+
+demo: .venv/runtime
+	@$(BIN)/crew demo
+
+test: .venv/dev
+	$(BIN)/pytest $(PYTEST_ARGS) $(if $(SLOW),,-m "not slow")
+
+lint: .venv/dev
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+$(BIN)/python:
+	$(PYTHON) -m venv .venv
+
+.venv/runtime: pyproject.toml | $(BIN)/python
+	$(BIN)/pip install --quiet --disable-pip-version-check --editable .
+	@touch $@
+
+.venv/dev: pyproject.toml | $(BIN)/python
+	$(BIN)/pip install --quiet --disable-pip-version-check --editable '.[dev]'
+	@touch $@ .venv/runtime

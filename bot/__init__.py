@@ -1,0 +1,1 @@
+"""crew: from a labelled issue to a judged pull request."""

@@ -1,0 +1,1 @@
+"""The crew command, one file per subcommand."""

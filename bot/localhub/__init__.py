@@ -1,0 +1,1 @@
+"""A local stand-in for the part of GitHub that crew uses."""

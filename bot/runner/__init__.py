@@ -1,0 +1,1 @@
+"""The worker that leases jobs and runs agents and tests."""

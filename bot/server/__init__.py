@@ -1,0 +1,1 @@
+"""The GitHub App: webhooks in, reconcile, reports out."""
