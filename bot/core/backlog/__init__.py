@@ -1,0 +1,1 @@
+"""From text that people wrote to tasks and commands."""

@@ -1,0 +1,30 @@
+"""What a change does to a repository's files."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+SYMLINK_MODE = "120000"
+
+
+@dataclass(frozen=True)
+class FileChange:
+    path: str
+    status: Literal["added", "modified", "deleted", "renamed"] = "modified"
+    renamed_from: str | None = None
+    added: tuple[str, ...] = ()
+    removed: tuple[str, ...] = ()
+    mode: str = "100644"
+
+    @property
+    def paths(self) -> tuple[str, ...]:
+        return (self.renamed_from, self.path) if self.renamed_from else (self.path,)
+
+
+@dataclass(frozen=True)
+class Diff:
+    files: tuple[FileChange, ...] = ()
+
+    @property
+    def paths(self) -> tuple[str, ...]:
+        """Every path touched, sorted. A rename touches both of its names."""
+        return tuple(sorted({path for file in self.files for path in file.paths}))

@@ -1,0 +1,54 @@
+"""Checks, and the rule that turns them into one outcome."""
+
+from enum import StrEnum
+
+from bot.core.model import Value
+
+
+class Outcome(StrEnum):
+    PASS = "PASS"
+    FAIL = "FAIL"
+    NOT_VERIFIED = "NOT_VERIFIED"
+
+
+class Check(Value):
+    """All its text is plain and may come from anyone; the report makes it safe to post."""
+
+    name: str
+    result: Outcome
+    summary: str
+    paths: tuple[str, ...] = ()
+    log: str = ""
+    pending: bool = False  # not verified yet, and worth waiting for
+    absent: bool = False  # the repository has nothing to run: no CI at all, or no test command
+
+    @property
+    def evidence(self) -> str:
+        headline = f"{self.summary}: {', '.join(self.paths)}" if self.paths else self.summary
+        return f"{headline}\n{self.log}" if self.log else headline
+
+
+class Verdict(Value):
+    commit: str
+    checks: tuple[Check, ...]
+
+    @property
+    def failures(self) -> tuple[Check, ...]:
+        return tuple(check for check in self.checks if check.result is Outcome.FAIL)
+
+    @property
+    def doubts(self) -> tuple[Check, ...]:
+        """What was not verified. Either of `ci` and `verify` excuses the other's absence by passing."""
+        tested = any(check.name in ("ci", "verify") and check.result is Outcome.PASS for check in self.checks)
+        unverified = (check for check in self.checks if check.result is Outcome.NOT_VERIFIED)
+        return tuple(check for check in unverified if not (check.absent and tested))
+
+    @property
+    def outcome(self) -> Outcome:
+        if self.failures:
+            return Outcome.FAIL
+        return Outcome.NOT_VERIFIED if self.doubts or not self.checks else Outcome.PASS
+
+    @property
+    def pending(self) -> bool:
+        return any(check.pending for check in self.checks)

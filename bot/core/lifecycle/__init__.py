@@ -1,0 +1,1 @@
+"""From a snapshot of a repository to the next actions."""

@@ -1,0 +1,1 @@
+"""Work orders: what an agent is told."""

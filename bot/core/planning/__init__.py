@@ -1,0 +1,1 @@
+"""Who may start, and who waits for whom."""

@@ -1,0 +1,118 @@
+"""What a server and a runner say to each other.
+
+Every request carries `Authorization: Bearer <runner token>`. A refusal is `{"error": "<cause>"}`.
+
+    POST /runner/lease                          LeaseRequest -> Lease, or 204 after the wait
+    POST /runner/jobs/<id>/heartbeat?fence=N    Heartbeat -> 204
+    GET  /runner/jobs/<id>/bundle?fence=N       the commits of the job that GitHub doesn't have
+    POST /runner/jobs/<id>/result?fence=N       multipart files `result` (JobResult) and `bundle` -> 204
+
+A job route answers 409 once the lease is lost. Sending a result twice is harmless.
+"""
+
+from enum import StrEnum
+
+from pydantic import Field
+
+from bot.core.model import Value
+
+PROTOCOL_VERSION = 1
+BUNDLE_REF = "refs/crew/work"
+MAX_BUNDLE_BYTES = 50 * 2**20
+MAX_RESULT_BYTES = 2**20
+MAX_LOG_CHARACTERS = 16_000
+
+
+class JobKind(StrEnum):
+    SCOUT = "scout"
+    BUILD = "build"
+    VERIFY = "verify"
+    REVIEW = "review"
+
+
+class Commands(Value):
+    """A project's shell commands. None is unknown; an empty string turns the step off."""
+
+    setup: str | None = None
+    lint: str | None = None
+    types: str | None = None
+    build: str | None = None
+    test: str | None = None
+
+
+class AgentChoice(Value):
+    name: str = "claude"
+    model: str | None = None
+    effort: str | None = None
+
+
+class Order(Value):
+    kind: JobKind
+    task_id: str
+    attempt: int = 1
+    commit: str = Field(pattern=r"^[0-9a-f]{40}$")
+    commands: Commands = Commands()
+    timeout_seconds: float
+    agent: AgentChoice = AgentChoice()
+    prompt: str = ""
+
+
+class LeaseRequest(Value):
+    protocol: int = PROTOCOL_VERSION
+    runner: str = Field(min_length=1, max_length=100)
+    wait_seconds: float = Field(default=20, ge=0, le=30)
+
+
+class Lease(Value):
+    job_id: int
+    fence: int
+    seconds: float
+    repository_id: int
+    repository: str
+    clone_url: str
+    token: str = Field(repr=False)
+    has_bundle: bool = False
+    order: Order
+
+
+class Heartbeat(Value):
+    log: str = Field(default="", max_length=MAX_LOG_CHARACTERS)  # output since the last one
+
+
+class Ending(StrEnum):
+    FINISHED = "finished"  # for a verify job, also when a step was red
+    AGENT_FAILED = "agent_failed"
+    TIMED_OUT = "timed_out"
+    SETUP_FAILED = "setup_failed"  # the checkout or the project's set-up command: not the agent's doing
+    RUNNER_FAILED = "runner_failed"  # this machine's fault, such as a full disk: another try may work
+
+
+class Step(Value):
+    """One project command that ran. A time-out has no exit code."""
+
+    name: str
+    command: str
+    exit_code: int | None
+    seconds: float = 0
+    log: str = ""
+
+    @property
+    def green(self) -> bool:
+        return self.exit_code == 0
+
+
+class Answer(Value):
+    """What the agent says. It is shown as a claim and never counted as evidence."""
+
+    summary: str = ""
+    files: tuple[str, ...] = ()
+    cost_usd: float | None = Field(default=None, ge=0, allow_inf_nan=False)
+
+
+class JobResult(Value):
+    ending: Ending
+    detail: str = ""
+    answer: Answer = Answer()
+    steps: tuple[Step, ...] = ()
+    seconds: float = 0
+    bundle_sha256: str | None = None  # None when the checkout was left as it was found

@@ -1,0 +1,56 @@
+"""The whole diff between two commits, read with no quoting and no API cap."""
+
+import subprocess
+from collections.abc import Iterator
+from typing import Literal
+
+from bot.core.diff import Diff, FileChange
+from bot.core.errors import CrewError
+from bot.git.repository import GitError, Repository
+
+MAX_PATCH_BYTES = 64 * 2**20
+_STATUS: dict[str, Literal["added", "deleted", "renamed"]] = {"A": "added", "D": "deleted", "R": "renamed"}
+# --text, because a NUL byte or a .gitattributes line must not hide a file's lines from the judge.
+_FLAGS = ("-r", "-M", "--raw", "-z", "--patch", "-U0", "--text", "--no-ext-diff", "--ignore-submodules=none")
+
+
+class DiffTooLarge(CrewError):
+    def __init__(self) -> None:
+        super().__init__(f"the diff is over {MAX_PATCH_BYTES // 2**20} MB, more than crew will judge")
+
+
+def read_diff(repository: Repository, old: str, new: str) -> Diff:
+    listing, _, patch = _patch(repository, old, new).partition("\0\0")
+    fields, sections = iter(listing.split("\0") if listing else ()), _sections(patch)
+    files = []
+    for entry in fields:
+        _, mode, _, _, status = entry.split()
+        renamed_from = next(fields) if status[0] == "R" else None
+        # git prints a change of type, such as file to symlink, as a deletion and an addition.
+        lines = next(sections) + (next(sections) if status == "T" else [])
+        added = tuple(line[1:] for line in lines if line.startswith("+"))
+        removed = tuple(line[1:] for line in lines if line.startswith("-"))
+        kind: Literal["added", "deleted", "renamed", "modified"] = _STATUS.get(status[0], "modified")
+        files.append(FileChange(next(fields), kind, renamed_from, added, removed, mode))
+    return Diff(tuple(files))
+
+
+def _patch(repository: Repository, old: str, new: str) -> str:
+    command = repository.command("diff-tree", *_FLAGS, "--end-of-options", old, new)
+    with subprocess.Popen(
+        command, stdout=subprocess.PIPE, stderr=subprocess.PIPE, env=repository.environment()
+    ) as git:
+        assert git.stdout and git.stderr
+        output = git.stdout.read(MAX_PATCH_BYTES + 1)
+        if len(output) > MAX_PATCH_BYTES:
+            git.kill()
+            raise DiffTooLarge
+        if git.wait():
+            raise GitError(f"git diff failed: {git.stderr.read().decode(errors='replace').strip()}")
+    return output.decode(errors="backslashreplace")
+
+
+def _sections(patch: str) -> Iterator[list[str]]:
+    """The lines of each file's hunks. Inside a hunk every line has a prefix, so none can pose as a header."""
+    for section in f"\n{patch}".split("\ndiff --git ")[1:]:
+        yield section.partition("\n@@")[2].split("\n")[1:]
