@@ -1,1 +1,1 @@
-"""The worker that leases jobs and runs agents and tests."""
+"""The runner: leases jobs from a server and does each in a checkout of its own."""

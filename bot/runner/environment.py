@@ -1,0 +1,61 @@
+"""Which of the runner's environment variables a job gets, and which of their values are secret."""
+
+import re
+from collections.abc import Iterable, Mapping
+from fnmatch import fnmatchcase
+from pathlib import Path
+
+from bot.runner.agents import ADAPTERS
+from bot.runner.settings import Settings
+from bot.runner.snapshot import AUTHOR
+
+_ALLOWED = (
+    *("PATH", "LANG", "LANGUAGE", "LC_*", "TZ", "USER", "LOGNAME", "SHELL", "LD_LIBRARY_PATH"),
+    *("JAVA_HOME", "GOROOT", "RUSTUP_HOME", "PYENV_ROOT", "NVM_DIR", "ASDF_DATA_DIR"),
+    *("HTTP_PROXY", "HTTPS_PROXY", "ALL_PROXY", "NO_PROXY"),
+    *("SSL_CERT_FILE", "SSL_CERT_DIR", "REQUESTS_CA_BUNDLE", "CURL_CA_BUNDLE", "NODE_EXTRA_CA_CERTS"),
+    *("GIT_SSL_CAINFO", "CARGO_HTTP_CAINFO", "PIP_CERT", "NPM_CONFIG_CAFILE"),
+    *("PIP_INDEX_URL", "PIP_EXTRA_INDEX_URL", "PIP_FIND_LINKS", "PIP_TRUSTED_HOST", "PIP_NO_INDEX"),
+    *("UV_INDEX", "UV_DEFAULT_INDEX", "UV_INDEX_URL", "UV_EXTRA_INDEX_URL"),
+    *("NPM_CONFIG_REGISTRY", "YARN_REGISTRY", "COREPACK_NPM_REGISTRY", "GOPROXY", "GOSUMDB", "GOPRIVATE"),
+)
+_SECRET_NAME = re.compile("KEY|TOKEN|SECRET|PASSWORD|CREDENTIAL|HEADERS", re.IGNORECASE)
+_URL_PASSWORD = re.compile(r"://(?:[^/@:\s]*:)?([^/@\s]+)@")
+
+
+class Environments:
+    """The project's commands get the allow-list. The agent gets that and its own keys."""
+
+    def __init__(self, source: Mapping[str, str], settings: Settings) -> None:
+        self._source = {name: value for name, value in source.items() if name.upper() != "CREW_RUNNER_TOKEN"}
+        self._passed = (*_ALLOWED, *_names(settings.pass_env))
+        self._agent_only = _names(settings.agent_env)
+        self._keys = (*self._agent_only, *(name for agent in ADAPTERS.values() for name in agent.variables))
+
+    def for_project(self, home: Path, temporary: Path) -> dict[str, str]:
+        keys = self._select(self._keys)
+        passed = {name: value for name, value in self._select(self._passed).items() if name not in keys}
+        identity = {"NAME": AUTHOR.name, "EMAIL": AUTHOR.email}
+        git = {
+            f"GIT_{who}_{key}": value for who in ("AUTHOR", "COMMITTER") for key, value in identity.items()
+        }
+        return passed | git | {"HOME": str(home), "TMPDIR": str(temporary), "GIT_TERMINAL_PROMPT": "0"}
+
+    def for_agent(self, variables: Iterable[str]) -> dict[str, str]:
+        return self._select((*self._passed, *self._agent_only, *variables))
+
+    def secrets(self) -> list[str]:
+        given = self._select((*self._passed, *self._keys))
+        named = [value.strip() for name, value in given.items() if _SECRET_NAME.search(name)]
+        return named + [password for value in given.values() for password in _URL_PASSWORD.findall(value)]
+
+    def _select(self, patterns: tuple[str, ...]) -> dict[str, str]:
+        return {
+            name: value
+            for name, value in self._source.items()
+            if any(fnmatchcase(name.upper(), pattern.upper()) for pattern in patterns)
+        }
+
+
+def _names(setting: str) -> tuple[str, ...]:
+    return tuple(setting.replace(",", " ").split())

@@ -1,0 +1,151 @@
+"""One leased job: keep the lease, do the work, deliver the result."""
+
+import logging
+import threading
+import time
+from collections.abc import Callable
+from contextlib import closing, suppress
+from dataclasses import dataclass
+from pathlib import Path
+
+from bot.core.errors import CrewError
+from bot.core.protocol import MAX_LOG_CHARACTERS, Ending, JobKind, JobResult, Lease
+from bot.git.repository import GitError
+from bot.runner import agents
+from bot.runner.agents.base import AgentUnavailable
+from bot.runner.blueprint import Blueprint
+from bot.runner.cache import check_out
+from bot.runner.client import Client, Refused, Unreachable, patiently
+from bot.runner.environment import Environments
+from bot.runner.folders import scratch
+from bot.runner.output import Redactor, Tail
+from bot.runner.processes import Killed, Processes
+from bot.runner.settings import Settings
+from bot.runner.snapshot import Snapshots
+
+log = logging.getLogger(__name__)
+HEARTBEAT_SECONDS = 2
+
+
+@dataclass(frozen=True)
+class Machine:
+    """What all the jobs of one runner share."""
+
+    settings: Settings
+    client: Client
+    environments: Environments
+    jobs_folder: Path
+    agent_command: str | None
+    aborting: threading.Event
+    fail: Callable[[Exception], None]  # ends the runner
+
+
+class Job:
+    def __init__(self, machine: Machine, lease: Lease) -> None:
+        self._machine = machine
+        self._lease = lease
+        self._started = time.monotonic()
+        self._redact = Redactor([lease.token, machine.settings.runner_token, *machine.environments.secrets()])
+        self._unsent = Tail(MAX_LOG_CHARACTERS)
+        self._processes = Processes(lease.order.timeout_seconds, self._redact, self._unsent)
+        self._dropped = threading.Event()
+        self._why_dropped = ""
+        self._over = threading.Event()
+        self._beating = threading.Lock()
+
+    def run(self) -> None:
+        lease, order = self._lease, self._lease.order
+        log.info(
+            "job %d started: %s, task %r of %s", lease.job_id, order.kind, order.task_id, lease.repository
+        )
+        threading.Thread(target=self._keep_lease, daemon=True).start()
+        try:
+            end = self._deliver(*self._attempt())
+        except (Killed, Refused, Unreachable) as error:
+            end = f"dropped: {self._why_dropped or error}"
+        finally:
+            self._over.set()
+        log.info("job %d ended after %.1f s: %s", lease.job_id, time.monotonic() - self._started, end)
+
+    def drop(self, why: str) -> None:
+        self._why_dropped = self._why_dropped or why
+        self._dropped.set()
+        self._processes.kill()
+
+    def _attempt(self) -> tuple[JobResult, bytes | None]:
+        try:
+            with scratch(self._machine.jobs_folder) as folder, closing(self._processes):
+                return self._work(folder)
+        except AgentUnavailable as error:
+            return JobResult(ending=Ending.SETUP_FAILED, detail=str(error)), None
+        except (OSError, ValueError, GitError) as error:
+            return JobResult(ending=Ending.RUNNER_FAILED, detail=f"The runner failed: {error}"), None
+        finally:
+            self._processes.close()
+
+    def _work(self, folder: Path) -> tuple[JobResult, bytes | None]:
+        machine, lease, order = self._machine, self._lease, self._lease.order
+        checkout, bundle = folder / "work", folder / "input.bundle" if lease.has_bundle else None
+        if bundle:
+            bundle.write_bytes(patiently(self._dropped)(machine.client.bundle, lease))
+        try:
+            cache = check_out(machine.settings.folder, lease, bundle, checkout)
+        except GitError as error:
+            detail = f"Could not check out {order.commit[:12]} of {lease.repository}: {error}"
+            return JobResult(ending=Ending.SETUP_FAILED, detail=detail), None
+        snapshots = Snapshots(checkout, cache, order.commit)
+        blueprint = Blueprint(order, folder, snapshots, self._processes, machine.environments)
+        if order.kind is JobKind.VERIFY:
+            return blueprint.verify(), None
+        return blueprint.build(agents.choose(order.agent.name, machine.agent_command))
+
+    def _deliver(self, result: JobResult, bundle: bytes | None) -> str:
+        """Goes on after the lease seems to have run out: the work is done, and the server may still want it."""
+        if self._machine.aborting.is_set():
+            raise Killed
+        result = self._redacted(result).but(seconds=time.monotonic() - self._started)
+        with suppress(Refused, Unreachable):
+            self._beat(HEARTBEAT_SECONDS)  # the last of the output
+        patiently(self._machine.aborting)(self._machine.client.result, self._lease, result, bundle)
+        return result.ending.value
+
+    def _redacted(self, result: JobResult) -> JobResult:
+        """Reaches every string, so that a field added later is covered too."""
+
+        def clean(value: object) -> object:
+            if isinstance(value, dict):
+                return {key: clean(item) for key, item in value.items()}
+            if isinstance(value, tuple):
+                return tuple(map(clean, value))
+            return self._redact(value) if type(value) is str else value
+
+        cleaned = JobResult.model_validate(clean(result.model_dump()))
+        return cleaned.but(detail=cleaned.detail[:MAX_LOG_CHARACTERS], bundle_sha256=result.bundle_sha256)
+
+    def _keep_lease(self) -> None:
+        seconds = self._lease.seconds
+        expires, interval = self._started + seconds, min(seconds / 3, HEARTBEAT_SECONDS)
+        pause = interval
+        while not self._over.wait(min(pause, expires - time.monotonic())):
+            sent = time.monotonic()
+            if sent >= expires:
+                return self.drop("the lease ran out before it could be renewed")
+            try:
+                self._beat(min(expires - sent, seconds / 2))
+                expires, pause = sent + seconds, interval
+            except Unreachable:
+                pause = interval / 4
+            except Refused as error:
+                return self.drop(str(error))
+            except CrewError as error:
+                return self._machine.fail(error)
+        return None
+
+    def _beat(self, timeout: float) -> None:
+        with self._beating:
+            output = self._unsent.take()
+            try:
+                self._machine.client.heartbeat(self._lease, output, timeout)
+            except Unreachable:
+                self._unsent.put_back(output)
+                raise
