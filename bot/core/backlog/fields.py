@@ -1,0 +1,125 @@
+"""Finds `Name: value` fields, however they are dressed, and the lines that may belong to each."""
+
+import re
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field, replace
+from itertools import groupby
+
+from bot.core.backlog.markdown import CODE_END, CODE_START, Line
+
+_SPELLINGS = {
+    "Scope": ("files", "exclusive scope", "affected files", "owns"),
+    "Shared": (),
+    "Rewrites": (),
+    "Depends on": ("depends", "blocked by"),
+    "Priority": (),
+    "Estimate": (),
+    "Context": (),
+    "Expected": (),
+    "Expected tests": (),
+    "Contract": (),
+    "Agent": (),
+    "Workflow": (),
+    "Mode": (),
+    "Parallel": (),
+    "Base": (),
+}
+_NAMES = {spelling: name for name, others in _SPELLINGS.items() for spelling in (name.lower(), *others)}
+_ANY_NAME = "|".join(spelling.replace(" ", "[ _-]") for spelling in sorted(_NAMES, key=len, reverse=True))
+_LABEL = re.compile(
+    rf"(?:\[[ x]\] |[^\x00-\x7f\w]{{1,3}} ?)?(?P<open>[*_]{{0,3}})(?P<name>(?a:{_ANY_NAME}))(?: ?\([^()]{{0,40}}\))?"
+    r"(?P<close>(?P=open))?(?:\s{0,9}(?P<colon>[:：])(?P<value>.*))?",
+    re.IGNORECASE,
+)
+# A capitalised field may follow a sentence or a bar: `Fix it. Scope: a.py | Priority: 1`.
+_NEXT_LABEL = re.compile(
+    rf"{CODE_START}[^{CODE_START}{CODE_END}]*|([.,;|·] )(?=\*{{0,2}}(?=[A-Z])(?i:{_ANY_NAME})\*{{0,2}}:)"
+)
+_NO_VALUE = re.compile(r"[*_(]*(?:no response|none|n/a|tbd|-|–|—)[*_).]*", re.IGNORECASE)
+
+
+@dataclass
+class Field:
+    name: str
+    label: Line
+    value: str  # what follows the label on its own line
+    below: list[Line] = field(default_factory=list)  # up to the next field, heading or rule
+
+    @property
+    def body(self) -> list[Line]:
+        """The lines below that are plainly part of the field."""
+        if self.label.kind == "heading" and not self.value:
+            return self.below
+        lines: list[Line] = []
+        for line in self.below:
+            previous = lines[-1] if lines else self.label
+            opens = not lines and not self.value and not self.label.depth
+            is_nested = line.depth > self.label.depth and (
+                previous.depth > self.label.depth or not self.value or line.number == previous.number + 1
+            )
+            if not (
+                opens
+                or is_nested
+                or line.block == previous.block
+                or (self.label.depth and not (line.bullet or line.depth < self.label.depth))
+            ):
+                break
+            lines.append(line)
+        return lines
+
+
+def is_blank(value: str) -> bool:
+    return not value or bool(_NO_VALUE.fullmatch(value.strip(CODE_START + CODE_END)))
+
+
+def read_fields(lines: Iterable[Line]) -> list[Field]:
+    fields: list[Field] = []
+    current = None
+    for line in _one_field_a_line(_rows_as_fields(lines)):
+        if found := _field(line):
+            fields.append(current := found)
+        elif current and line.kind == "heading" and _is_first_subheading(line, current):
+            current.below.append(replace(line, text=f"{line.text.rstrip(':')}:"))
+        elif line.kind in ("heading", "rule"):
+            current = None
+        elif current:
+            current.below.append(line)
+    return fields
+
+
+def _is_first_subheading(line: Line, current: Field) -> bool:
+    return 0 < current.label.level < line.level and not current.value and not current.below
+
+
+def _field(line: Line) -> Field | None:
+    if line.kind == "code" or not (label := _LABEL.fullmatch(line.text)):
+        return None
+    if not (label["colon"] or label["close"] or line.kind == "heading"):
+        return None
+    value, marks = label["value"] or "", label["open"]
+    if marks and not label["close"]:
+        # The bold ends after the colon, or takes in the value too.
+        value = value.removeprefix(marks) if value.startswith(marks) else value.removesuffix(marks)
+    return Field(_NAMES[re.sub("[_-]", " ", label["name"].lower())], line, value.strip())
+
+
+def _rows_as_fields(lines: Iterable[Line]) -> Iterator[Line]:
+    """Reads `| Scope | src/a.py |` as a field. A table's first row names its columns."""
+    in_table = False
+    for _, group in groupby(lines, key=lambda line: (line.number, line.kind)):
+        row = list(group)
+        if in_table and row[0].kind == "cell" and len(row) == 2:
+            yield replace(row[0], text=f"{row[0].text.rstrip(':')}: {row[1].text}")
+        else:
+            yield from row
+        in_table = row[0].kind == "cell"
+
+
+def _one_field_a_line(lines: Iterable[Line]) -> Iterator[Line]:
+    for line in lines:
+        start = 0
+        for gap in _NEXT_LABEL.finditer(line.text):
+            if gap[1] and line.kind != "code":
+                yield replace(line, text=line.text[start : gap.start()].strip())
+                start = gap.end()
+        yield replace(line, text=line.text[start:]) if start else line

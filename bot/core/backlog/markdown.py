@@ -1,0 +1,130 @@
+"""Markdown as a reader sees it: without hidden text, and as lines that know where they stand."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Literal
+
+from markdown_it import MarkdownIt
+from markdown_it.token import Token
+
+from bot.core.errors import CrewError
+
+MAX_CHARACTERS = 2**20
+MAX_COMMENTS = 2000
+
+# In a line's text a code span stands between these two, so that a typed backtick is never taken for one.
+CODE_START, CODE_END = "\x02", "\x03"
+_MARK = "\x01"
+_INVISIBLE = dict.fromkeys(map(ord, f"{_MARK}{CODE_START}{CODE_END}\ufeff\u200b"))
+_STYLE_TAG = re.compile(r"</?(?:b|i|em|strong|span|p|div|a|details|summary)(?:\s[^<>]*)?>", re.IGNORECASE)
+_CODE_TAG = re.compile(r"<(/?)(?:code|tt|pre)(?:\s[^<>]*)?>", re.IGNORECASE)
+_QUOTE_TAG = re.compile(r"<(/?)blockquote\b", re.IGNORECASE)
+
+# Emphasis is off: it would eat the marks in `src/**/__init__.py`.
+_PARSER = MarkdownIt("commonmark", {"inline_definitions": True}).enable("table").disable("emphasis")
+
+
+@dataclass(frozen=True)
+class Line:
+    text: str
+    kind: Literal["text", "heading", "code", "cell", "rule"]
+    number: int  # in the source, from 0
+    block: int  # the same for the lines of one paragraph, heading or code block
+    level: int = 0  # of a heading
+    depth: int = 0  # how many lists it is in
+    bullet: bool = False  # it is the first line of a list item
+    quoted: bool = False
+
+
+def as_typed(text: str) -> str:
+    return text.replace(CODE_START, "`").replace(CODE_END, "`")
+
+
+def visible_text(body: str | None) -> str:
+    """The source with plain line endings, less its HTML comments and `[//]: # (…)` comments."""
+    text = (body or "").translate(_INVISIBLE).replace("\r\n", "\n").replace("\r", "\n")
+    starts = [match.start() for match in re.finditer("<!--", text)]
+    if len(text) > MAX_CHARACTERS or len(starts) > MAX_COMMENTS:
+        raise CrewError(
+            f"The text has more than {MAX_CHARACTERS:,} characters or {MAX_COMMENTS:,} HTML comments. Split it."
+        )
+    # Tokens carry no offsets, so each `<!--` is tagged with its own and the parser says which are HTML.
+    tokens = _PARSER.parse(re.sub("<!--", lambda match: f"<!--{_MARK}{match.start()}{_MARK}", text))
+    line_starts = [0, *(match.end() for match in re.finditer("\n", text)), len(text)]
+    hidden = []
+    for token in (inner for outer in tokens for inner in (outer, *(outer.children or ()))):
+        if token.type in ("html_block", "html_inline"):
+            end = 0
+            for start in map(int, re.findall(rf"<!--{_MARK}(\d+)", token.content)):
+                if start >= end:
+                    close = text.find("-->", start + 2)
+                    end = len(text) if close < 0 else close + 3
+                    hidden.append((start, end))
+        elif token.type == "definition" and token.map and token.meta["url"] in ("", "#"):
+            hidden.append((line_starts[token.map[0]], line_starts[token.map[1]]))
+    kept, position = [], 0
+    for start, end in sorted(hidden):
+        kept.append(text[position:start])
+        position = max(position, end)
+    return "".join((*kept, text[position:]))
+
+
+def read_lines(text: str) -> list[Line]:
+    """The lines of `visible_text` that hold anything."""
+    lines = []
+    depth = quotes = level = 0
+    bullet = in_table = False
+    for block, token in enumerate(_PARSER.parse(text)):
+        first = token.map[0] if token.map else 0
+        kind: Literal["text", "heading", "code", "cell", "rule"]
+        if token.tag in ("ul", "ol"):
+            depth += token.nesting
+        elif token.tag == "li":
+            bullet = token.nesting > 0
+        elif token.tag == "blockquote":
+            quotes += token.nesting
+        elif token.tag == "table":
+            in_table = token.nesting > 0
+        elif token.type.startswith("heading"):
+            level = int(token.tag[1]) if token.nesting > 0 else 0
+        if token.type == "inline":
+            kind, rows = "heading" if level else "cell" if in_table else "text", _rows(token)
+        elif token.type in ("fence", "code_block") or _is_html_code(token):
+            kind, rows = "code", enumerate(token.content.split("\n"), token.type == "fence")
+        elif token.type == "html_block":
+            kind, rows = "text", _rows(_PARSER.parseInline(token.content)[0])
+        elif token.type == "hr":
+            kind, rows = "rule", enumerate(["---"])
+        else:
+            continue
+        tags = _QUOTE_TAG.findall(token.content) if token.type == "html_block" else []
+        quotes += tags.count("")
+        for offset, row in rows:
+            if row := row.replace("\xa0", " ").strip():
+                lines.append(Line(row, kind, first + offset, block, level, depth, bullet, quotes > 0))
+                bullet = False
+        quotes = max(0, quotes - tags.count("/"))
+    return lines
+
+
+def _is_html_code(token: Token) -> bool:
+    return token.type == "html_block" and "<pre" in token.content.lower()
+
+
+def _rows(inline: Token) -> Iterator[tuple[int, str]]:
+    """Each line of a paragraph with its offset. A link is its text."""
+    offset, parts, in_code = 0, list[str](), False
+    for token in inline.children or ():
+        is_html = token.type == "html_inline"
+        if token.type in ("softbreak", "hardbreak") or (is_html and token.content.lower().startswith("<br")):
+            yield offset, "".join(parts)
+            offset, parts = offset + (not is_html), [CODE_START] if in_code else []
+        elif token.type == "code_inline":
+            parts.append(f"{CODE_START}{token.content}{CODE_END}")
+        elif is_html and (tag := _CODE_TAG.fullmatch(token.content)):
+            in_code = not tag[1]
+            parts.append(CODE_START if in_code else CODE_END)
+        elif token.type == "text" or (is_html and not _STYLE_TAG.fullmatch(token.content)):
+            parts.append(token.content)
+    yield offset, "".join(parts)

@@ -1,0 +1,196 @@
+"""A repository's settings, from `.github/crew.yml`."""
+
+from collections.abc import Iterable
+from difflib import get_close_matches
+from typing import Annotated, Any, Literal
+
+import yaml
+from pydantic import AfterValidator, BeforeValidator, Field, ValidationError, field_validator
+
+from bot.core.duration import read_seconds
+from bot.core.errors import CrewError
+from bot.core.model import Value
+from bot.core.protocol import Commands
+from bot.core.scope import Scope
+
+CONFIG_PATH = ".github/crew.yml"
+MAX_CONFIG_BYTES = 64 * 1024
+MAX_NESTING = 10
+CHANGELOGS = tuple(
+    name + extension
+    for name in ("CHANGELOG", "CHANGES", "HISTORY", "NEWS")
+    for extension in (".md", ".rst", ".txt", "")
+)
+
+Location = tuple[str | int, ...]
+
+
+class ConfigError(CrewError):
+    def __init__(self, cause: str, line: int | None = None) -> None:
+        super().__init__(f"{CONFIG_PATH}, line {line}: {cause}" if line else f"{CONFIG_PATH}: {cause}")
+        self.line = line
+
+
+def _checked_pattern(pattern: str) -> str:
+    if pattern.startswith("!") or "\\" in pattern:
+        raise ValueError("Write a path with forward slashes; patterns can't exclude with '!'")
+    if "," in pattern and "{" not in pattern:
+        raise ValueError("Write several patterns as a list, such as [docs, CHANGELOG.md]")
+    try:
+        return Scope([pattern.strip()]).patterns[0]
+    except CrewError as error:
+        raise ValueError(str(error)) from error
+
+
+def _seconds(value: object) -> object:
+    if not isinstance(value, str):
+        return value
+    if (seconds := read_seconds(value)) is None:
+        raise ValueError("Write a time with its unit, such as 90s, 30m or 1h")
+    return seconds
+
+
+Patterns = Annotated[
+    tuple[Annotated[str, AfterValidator(_checked_pattern)], ...],
+    BeforeValidator(lambda value: [value] if isinstance(value, str) else value),
+]
+Dollars = Annotated[
+    float,
+    Field(ge=0, allow_inf_nan=False),
+    BeforeValidator(lambda value: value.removeprefix("$") if isinstance(value, str) else value),
+]
+
+
+class Budget(Value):
+    task: Dollars = 5
+    day: Dollars = 100
+
+
+class Config(Value):
+    agent: str = "claude"
+    commands: Commands = Commands()
+    max_parallel: int = Field(default=5, ge=1)
+    shared: Patterns = CHANGELOGS
+    protected: Patterns = ()
+    out_of_scope: Literal["reject", "trim"] = "reject"
+    timeout: Annotated[float, Field(gt=0, allow_inf_nan=False), BeforeValidator(_seconds)] = 1800.0  # seconds
+    budget: Budget = Budget()
+    assignee: str | None = None
+    stack: int = Field(default=3, ge=0)
+    lane_prs: bool = False
+    auto_merge: bool = False
+
+    @field_validator("agent", "assignee")
+    @classmethod
+    def _one_word(cls, name: str | None) -> str | None:
+        if name is not None and len(name.split()) != 1:
+            raise ValueError("Write one name, with no spaces")
+        return name and name.strip().removeprefix("@")
+
+    @field_validator("agent", "out_of_scope", mode="before")
+    @classmethod
+    def _any_case(cls, value: object) -> object:
+        return value.lower() if isinstance(value, str) else value
+
+
+def read_config(data: bytes | None) -> Config:
+    """The defaults if there is no file. A key with no value keeps its default."""
+    root = _compose(data or b"")
+    if root is None or _is_null(root):
+        return Config()
+    lines: dict[Location, int] = {}
+    try:
+        return Config.model_validate(_read_section(root, Config, (), lines))
+    except ValidationError as error:
+        fault = min(error.errors(), key=lambda fault: lines[fault["loc"][:1]])
+        location = fault["loc"] if fault["loc"] in lines else fault["loc"][:1]
+        key = ".".join(part for part in location if isinstance(part, str))
+        remedy = fault["msg"].removeprefix("Value error, ").replace("Input should", "It should").rstrip(".")
+        raise ConfigError(f"{key} can't be {fault['input']!r:.80}. {remedy}.", lines[location]) from None
+
+
+def _compose(data: bytes) -> yaml.Node | None:
+    if len(data) > MAX_CONFIG_BYTES:
+        raise ConfigError(f"the file is larger than {MAX_CONFIG_BYTES // 1024} KB. Shorten it.")
+    try:
+        depth = 0
+        for event in yaml.parse(data, yaml.SafeLoader):
+            depth += isinstance(event, yaml.CollectionStartEvent) - isinstance(event, yaml.CollectionEndEvent)
+            if depth > MAX_NESTING:
+                raise ConfigError(f"values nest more than {MAX_NESTING} deep.", event.start_mark.line + 1)
+        root: yaml.Node | None = yaml.compose(data, yaml.SafeLoader)
+    except yaml.MarkedYAMLError as error:
+        cause = ", ".join(filter(None, (error.context, error.problem)))
+        # An unclosed quote or a missing colon is noticed lines after it was made.
+        mark = error.context_mark if "scanning" in cause and error.context_mark else error.problem_mark
+        raise ConfigError(
+            f"this is not valid YAML ({cause}). Indent with spaces, and quote values that hold * or ': '.",
+            mark.line + 1 if mark else None,
+        ) from None
+    except yaml.YAMLError:
+        raise ConfigError("the file is not plain text. Save it as UTF-8.") from None
+    return root
+
+
+def _read_section(
+    node: yaml.Node, model: type[Value], at: Location, lines: dict[Location, int]
+) -> dict[str, Any]:
+    """Goes only as deep as the model does, so aliases can't multiply the work."""
+    if not isinstance(node, yaml.MappingNode):
+        owner = at[-1] if at else "the file"
+        raise ConfigError(f"{owner} should hold 'key: value' lines. {_keys(model.model_fields)}", _line(node))
+    values: dict[str, Any] = {}
+    for key_node, value in node.value:
+        written = _text(key_node, "a key")
+        key = written.lower().replace("-", "_")
+        here = (*at, key)
+        if key not in model.model_fields:
+            raise ConfigError(f"unknown key '{written:.80}'. {_suggestion(key, model)}", _line(key_node))
+        if here in lines:
+            raise ConfigError(f"{key} is already set on line {lines[here]}. Keep one.", _line(key_node))
+        lines[here] = _line(key_node)
+        kind = model.model_fields[key].annotation
+        if _is_null(value):
+            continue
+        if kind in (Commands, Budget):
+            values[key] = _read_section(value, kind, here, lines)
+        elif isinstance(value, yaml.SequenceNode) and key in ("shared", "protected"):
+            lines |= {(*here, index): _line(item) for index, item in enumerate(value.value)}
+            values[key] = [_text(item, f"each entry of {key}") for item in value.value]
+        elif model is Commands and value.tag.endswith(":bool"):
+            # As shell commands, `true` would pass without testing anything and `false` would always fail.
+            raise ConfigError(f'{key} should be a command. To turn it off, write {key}: "".', _line(value))
+        else:
+            values[key] = _text(value, key)
+    return values
+
+
+def _text(node: yaml.Node, what: str) -> str:
+    """A scalar as typed: YAML's own guesses would make 90 of `1:30` and 8 of `010`."""
+    if not isinstance(node, yaml.ScalarNode):
+        raise ConfigError(f"{what} should be a single value, not a list or a mapping.", _line(node))
+    if node.tag.startswith("!"):
+        raise ConfigError(f"{what} starts with '!', which YAML takes for a tag. Quote it.", _line(node))
+    return str(node.value)
+
+
+def _suggestion(key: str, model: type[Value]) -> str:
+    for section, inner in (("commands", Commands), ("budget", Budget)):
+        if model is Config and key in inner.model_fields:
+            return f"Did you mean to indent it under '{section}'?"
+    if key in Config.model_fields:
+        return "Did you mean it without the indent?"
+    close = get_close_matches(key, model.model_fields, n=1)
+    return f"Did you mean '{close[0]}'?" if close else _keys(model.model_fields)
+
+
+def _keys(names: Iterable[str]) -> str:
+    return f"The keys are {', '.join(names)}."
+
+
+def _is_null(node: yaml.Node) -> bool:
+    return node.tag.endswith(":null")
+
+
+def _line(node: yaml.Node) -> int:
+    return int(node.start_mark.line) + 1

@@ -1,0 +1,91 @@
+"""Did the change keep to the paths that its task may touch?"""
+
+from dataclasses import dataclass
+
+from bot.core.backlog.spec import ScopeSource, TaskSpec
+from bot.core.config import Config
+from bot.core.diff import SYMLINK_MODE, Diff
+from bot.core.judge.test_files import is_test_file
+from bot.core.judge.verdict import Check, Outcome
+from bot.core.scope import Scope
+
+ALWAYS_PROTECTED = (".github",)
+NOTHING = Scope()
+
+
+@dataclass(frozen=True)
+class Bounds:
+    scope: Scope
+    declared: bool
+    shared: Scope
+    protected: Scope
+    frozen: Scope = NOTHING
+    allowed: Scope = NOTHING  # the part of `scope` that counts as declared even if the rest does not
+    rewrites: Scope = NOTHING
+
+    @classmethod
+    def of(
+        cls, spec: TaskSpec, config: Config, allowed: tuple[str, ...] = (), frozen: tuple[str, ...] = ()
+    ) -> "Bounds":
+        own = ("**",) if spec.scope_source is ScopeSource.NONE else spec.scope
+        rewrites = Scope(spec.rewrites)
+        return cls(
+            scope=Scope(own + spec.rewrites + allowed),
+            declared=spec.scope_source is ScopeSource.DECLARED,
+            shared=Scope(pattern for pattern in config.shared + spec.shared if not rewrites.covers(pattern)),
+            protected=_with_contents(ALWAYS_PROTECTED + config.protected),
+            frozen=Scope(frozen),
+            allowed=Scope(spec.rewrites + allowed),
+            rewrites=rewrites,
+        )
+
+    def is_shared(self, path: str) -> bool:
+        return self.shared.covers(path) and not self.rewrites.covers(path)
+
+    def guards(self, path: str) -> bool:
+        """Whether the path is protected and no declared pattern names it."""
+        naming = self.scope if self.declared else self.allowed
+        return self.protected.covers(path) and not naming.names(path, among=self.protected)
+
+
+def strays(bounds: Bounds, diff: Diff) -> tuple[str, ...]:
+    """Every path that the task may not touch: outside its scope, frozen or protected."""
+    new_tests = {
+        file.path
+        for file in diff.files
+        if file.status in ("added", "renamed") and file.mode != SYMLINK_MODE and is_test_file(file.path)
+    }
+    return tuple(
+        path
+        for path in diff.paths
+        if bounds.guards(path)
+        or bounds.frozen.covers(path)
+        or not (bounds.scope.covers(path) or bounds.shared.covers(path) or path in new_tests)
+    )
+
+
+def protected_paths(bounds: Bounds, diff: Diff) -> tuple[str, ...]:
+    """The strays that stop the push itself."""
+    return tuple(filter(bounds.guards, diff.paths))
+
+
+def check_scope(bounds: Bounds, diff: Diff) -> Check:
+    if paths := strays(bounds, diff):
+        kinds = " or ".join(sorted({_offence(bounds, path) for path in paths}))
+        files = "1 changed file is" if len(paths) == 1 else f"{len(paths)} changed files are"
+        return Check(name="scope", result=Outcome.FAIL, summary=f"{files} {kinds}", paths=paths)
+    if not bounds.declared and "**" in bounds.scope.patterns:
+        summary = "No scope was given, and nothing off limits changed"
+        return Check(name="scope", result=Outcome.PASS, summary=summary)
+    return Check(name="scope", result=Outcome.PASS, summary="Every change is in scope")
+
+
+def _offence(bounds: Bounds, path: str) -> str:
+    if bounds.guards(path):
+        return "protected"
+    return "frozen" if bounds.frozen.covers(path) else "outside the scope"
+
+
+def _with_contents(patterns: tuple[str, ...]) -> Scope:
+    """Protection must not hang on a guess that a name such as `deploy.prod` is a file's."""
+    return Scope(patterns + tuple(f"{pattern}/" for pattern in patterns if not pattern.endswith(("*", '"'))))
