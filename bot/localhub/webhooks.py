@@ -1,0 +1,57 @@
+"""Signed deliveries, in order, once each."""
+
+import hmac
+import queue
+import secrets
+import threading
+import uuid
+from contextlib import suppress
+from dataclasses import dataclass, field
+
+import requests
+
+
+@dataclass(frozen=True)
+class Delivery:
+    url: str
+    event: str
+    body: bytes
+    id: str = field(default_factory=lambda: str(uuid.uuid4()))
+
+
+class Courier:
+    def __init__(self, stopping: threading.Event) -> None:
+        self.secret = secrets.token_hex(20)
+        self._stopping = stopping
+        self._queue: queue.Queue[Delivery | None] = queue.Queue()
+
+    def send(self, delivery: Delivery) -> None:
+        self._queue.put(delivery)
+
+    def wait(self) -> None:
+        self._queue.join()
+
+    def finish(self) -> None:
+        self._queue.put(None)
+
+    def run(self) -> None:
+        with requests.Session() as session:
+            session.trust_env = False
+            while delivery := self._queue.get():
+                if not self._stopping.is_set():
+                    self._post(session, delivery)
+                self._queue.task_done()
+            self._queue.task_done()
+
+    def _post(self, session: requests.Session, delivery: Delivery) -> None:
+        signature = hmac.new(self.secret.encode(), delivery.body, "sha256").hexdigest()
+        headers = {
+            "Content-Type": "application/json",
+            "Connection": "close",
+            "User-Agent": "GitHub-Hookshot/localhub",
+            "X-GitHub-Event": delivery.event,
+            "X-GitHub-Delivery": delivery.id,
+            "X-Hub-Signature-256": f"sha256={signature}",
+        }
+        with suppress(requests.RequestException):  # GitHub never retries
+            session.post(delivery.url, delivery.body, headers=headers, timeout=10, allow_redirects=False)

@@ -1,0 +1,93 @@
+"""One hub's whole state. Hold `lock` to read or change it."""
+
+import json
+import secrets
+import threading
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any, Literal
+
+from bot.localhub.auth import Grant
+from bot.localhub.faults import Call, Faults
+from bot.localhub.model import Installation, Pull, Repository, User
+from bot.localhub.views import accounts
+from bot.localhub.webhooks import Courier, Delivery
+
+PEOPLE = {"maintainer": "admin", "machine": "write", "triager": "triage", "outsider": "read"}
+
+
+class World:
+    def __init__(self, state_dir: Path, url: str, webhook_url: str | None) -> None:
+        self.state_dir = state_dir
+        self.url = url
+        self.webhook_url = webhook_url
+        self.assignable_bot: Literal["drop", "refuse", "accept"] = "drop"
+        self.app_permissions = {
+            **dict.fromkeys(("issues", "pull_requests", "contents"), "write"),
+            **dict.fromkeys(("metadata", "checks", "statuses", "actions"), "read"),
+        }
+        self.token_seconds: float = 3600
+
+        self.lock = threading.RLock()
+        self.stopping = threading.Event()
+        self.courier = Courier(self.stopping)
+        self.faults = Faults(self.courier)
+        self.calls: list[Call] = []
+        self.git_calls: list[Call] = []
+        self.head_watchers: list[Callable[[Pull], None]] = []
+
+        self.users: dict[str, User] = {}
+        self.grants: dict[str, Grant] = {}
+        self.installations: dict[int, Installation] = {}
+        self.repositories: dict[int, Repository] = {}
+        self.names: dict[str, Repository] = {}  # lower case, former names included
+        self.log_links: dict[str, tuple[float, str]] = {}
+        self.bot = self.add_user("crew[bot]", "none", "Bot")
+        self.actions_bot = self.add_user("github-actions[bot]", "write", "Bot")
+        for login, role in PEOPLE.items():
+            self.add_user(login, role)
+
+    def add_user(self, login: str, role: str = "read", kind: str = "User") -> User:
+        user = self.users[login.lower()] = User(self.url, login, kind, role)
+        return user
+
+    def token(self, login: str) -> str:
+        """A personal token, the same each time."""
+        user = self.users[login.lower()]
+        with self.lock:
+            for token, grant in self.grants.items():
+                if grant.user is user and not grant.installation:
+                    return token
+            token = f"ghp_{secrets.token_hex(18)}"
+            self.grants[token] = Grant(user)
+            return token
+
+    def installed(self, installation: Installation) -> list[Repository]:
+        return [repo for repo in self.repositories.values() if repo.installation is installation]
+
+    def emit(self, repo: Repository, event: str, sender: User, **payload: Any) -> None:
+        if self.webhook_url and repo.installation and not repo.installation.removed:
+            payload |= {
+                "repository": accounts.repository(repo),
+                "installation": accounts.ids(repo.installation),
+            }
+            self._deliver(event, sender, payload)
+
+    def emit_installation(self, installation: Installation, action: str) -> None:
+        payload = {
+            "action": action,
+            "installation": accounts.installation(installation, self.app_permissions),
+            "repositories": [accounts.repository_name(repo) for repo in self.installed(installation)],
+        }
+        self._deliver("installation", self.users["maintainer"], payload)
+
+    def uninstall(self, installation: Installation) -> None:
+        with self.lock:
+            installation.removed = True
+            del self.installations[installation.id]
+            self.emit_installation(installation, "deleted")
+
+    def _deliver(self, event: str, sender: User, payload: dict[str, Any]) -> None:
+        if url := self.webhook_url:
+            body = json.dumps(payload | {"sender": accounts.account(sender)}).encode()
+            self.faults.dispatch(Delivery(url, event, body))
