@@ -21,7 +21,11 @@ _ENVIRONMENT = {
     "GIT_NO_REPLACE_OBJECTS": "1",
     "LC_ALL": "C",
 }
-_SETTINGS = ("-c", "gc.auto=0", "-c", "maintenance.auto=false", "-c", f"core.hooksPath={os.devnull}")
+_SETTINGS = (
+    *("-c", "gc.auto=0", "-c", "maintenance.auto=false"),
+    *("-c", f"core.hooksPath={os.devnull}", "-c", f"core.attributesFile={os.devnull}"),
+)
+_BUNDLE_SIGNATURES = (b"# v2 git bundle\n", b"# v3 git bundle\n")
 
 
 class GitError(CrewError):
@@ -105,7 +109,8 @@ class Repository:
         return self.call("merge-base", "--is-ancestor", "--end-of-options", older, newer).returncode == 0
 
     def files(self, commit: str) -> tuple[str, ...]:
-        return tuple(self.run("ls-tree", "-r", "-z", "--name-only", commit).split("\0")[:-1])
+        listing = self.output("ls-tree", "-r", "-z", "--name-only", commit)
+        return tuple(listing.decode(errors="backslashreplace").split("\0")[:-1])
 
     def read(self, commit: str, path: str) -> bytes | None:
         found = self.call("cat-file", "blob", f"{commit}:{path}")
@@ -131,5 +136,9 @@ class Repository:
 
     def read_bundle(self, file: Path, ref: str) -> str:
         """Only a fetch proves a bundle whole: `git bundle verify` accepts a truncated one."""
+        with file.open("rb") as content:
+            # git would follow a file that says `gitdir: PATH` into another repository on this machine.
+            if content.readline(100) not in _BUNDLE_SIGNATURES:
+                raise GitError("the file is not a git bundle")
         self.run("fetch", "--quiet", "--no-tags", "--no-write-fetch-head", str(file), f"+{BUNDLE_REF}:{ref}")
         return self.run("rev-parse", "--verify", f"{ref}^{{commit}}")

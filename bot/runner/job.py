@@ -100,7 +100,7 @@ class Job:
         return blueprint.build(agents.choose(order.agent.name, machine.agent_command))
 
     def _deliver(self, result: JobResult, bundle: bytes | None) -> str:
-        """Goes on after the lease seems to have run out: the work is done, and the server may still want it."""
+        """Goes on if the lease seems to have run out: the server may still want finished work."""
         if self._machine.aborting.is_set():
             raise Killed
         result = self._redacted(result).but(seconds=time.monotonic() - self._started)

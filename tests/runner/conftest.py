@@ -146,7 +146,7 @@ class Server:
             "REQUEST_METHOD": request.method,
             "CONTENT_TYPE": request.content_type or "",
         }
-        reply = self.origin.output("http-backend", stdin=request.get_data(), env=env)
+        reply = self.origin.call("http-backend", stdin=request.get_data(), env=env).stdout
         head, _, body = reply.partition(b"\r\n\r\n")
         return body, dict(line.split(": ", 1) for line in head.decode().split("\r\n"))
 

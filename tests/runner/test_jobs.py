@@ -63,8 +63,12 @@ def test_files_may_become_folders_and_links(server):
         chmod +x app.py; echo more >> kept.log; git init -q inner; touch inner/file""",
     )
     assert server.changes(result) == {
-        **{"old.txt": "deleted", "old.txt/in": "added", "pkg/a.py": "deleted", "pkg": "added"},
-        **{"app.py": "modified", "kept.log": "modified"},
+        "old.txt": "deleted",
+        "old.txt/in": "added",
+        "pkg/a.py": "deleted",
+        "pkg": "added",
+        "app.py": "modified",
+        "kept.log": "modified",
     }
     assert result.detail == "Left out, as each is a git repository of its own: inner/"
 
