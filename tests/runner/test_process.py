@@ -106,6 +106,7 @@ def test_kill_9_leaves_no_agent_and_the_next_runner_removes_the_folder(server, a
     until(lambda: not server.runners.job_folders(), "the folder to go")
 
 
+@pytest.mark.slow
 def test_fifteen_jobs_run_at_once_on_two_runners_that_share_a_cache(server, tmp_path):
     for slots in (7, 8):
         server.runners.start(f"--slots={slots}", "--agent-command=sh")
