@@ -20,8 +20,8 @@ if [ "$old" = $zero ]; then
 else
     file=$(git diff --name-only "$old" "$new" -- .github/workflows/ | head -n 1)
 fi
-[ -z "$file" ] ||
-    refuse "refusing to allow a GitHub App to create or update workflow \`$file\` without \`workflows\` permission"
+act="create or update workflow \`$file\`"
+[ -z "$file" ] || refuse "refusing to allow a GitHub App to $act without \`workflows\` permission"
 """
 
 

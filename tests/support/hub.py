@@ -143,7 +143,7 @@ class Person:
         return ok(self.post(f"statuses/{sha}", context=context, state=state, **fields))
 
     def push(self, branch, files, message="Change files", start=None):
-        """Commits on the branch's tip, or on the default branch if it is new. With `start`, forces from there."""
+        """Commits on the branch, or on the default one if it is new. With `start`, forces from there."""
         url = f"{self.hub.url}/{self.repo}.git".replace("://", f"://x-access-token:{self.token}@")
         with tempfile.TemporaryDirectory() as folder:
             git(folder, "clone", "--template=", url, ".")

@@ -34,7 +34,7 @@ ROUTES: list[Route] = []
 
 
 def route(line: str, permission: str = "metadata", role: str | None = None) -> Callable[[Handler], Handler]:
-    """`~` is the repository's path. `role` is what a person needs, if not read for GET and write otherwise."""
+    """`~` is the repository's path. A person needs `role`: by default read for GET, else write."""
     method, rule = line.replace("~", "/repos/<owner>/<repo>").split()
 
     def register(handler: Handler) -> Handler:
