@@ -1,5 +1,6 @@
 """A repository's settings, from `.github/crew.yml`."""
 
+import re
 from collections.abc import Iterable
 from difflib import get_close_matches
 from typing import Annotated, Any, Literal
@@ -83,9 +84,9 @@ class Config(Value):
     @field_validator("agent", "assignee")
     @classmethod
     def _one_word(cls, name: str | None) -> str | None:
-        if name is not None and len(name.split()) != 1:
-            raise ValueError("Write one name, with no spaces")
-        return name and name.strip().removeprefix("@")
+        if name is not None and not re.fullmatch(r"@?[\w.-]*\w(?:\[bot\])?", name, re.ASCII):
+            raise ValueError("Write one name, of plain letters, digits and dashes")
+        return name and name.removeprefix("@")
 
     @field_validator("agent", "out_of_scope", mode="before")
     @classmethod
@@ -116,8 +117,13 @@ def _compose(data: bytes) -> yaml.Node | None:
         depth = 0
         for event in yaml.parse(data, yaml.SafeLoader):
             depth += isinstance(event, yaml.CollectionStartEvent) - isinstance(event, yaml.CollectionEndEvent)
+            line = event.start_mark.line + 1 if event.start_mark else None
             if depth > MAX_NESTING:
-                raise ConfigError(f"values nest more than {MAX_NESTING} deep.", event.start_mark.line + 1)
+                raise ConfigError(f"values nest more than {MAX_NESTING} deep.", line)
+            if getattr(event, "tag", None):
+                raise ConfigError("YAML drops the '!' that starts this value. Quote it.", line)
+            if "\xa0" in getattr(event, "value", ""):
+                raise ConfigError("this holds a no-break space. Retype it as a plain space.", line)
         root: yaml.Node | None = yaml.compose(data, yaml.SafeLoader)
     except yaml.MarkedYAMLError as error:
         cause = ", ".join(filter(None, (error.context, error.problem)))
@@ -157,8 +163,8 @@ def _read_section(
         elif isinstance(value, yaml.SequenceNode) and key in ("shared", "protected"):
             lines |= {(*here, index): _line(item) for index, item in enumerate(value.value)}
             values[key] = [_text(item, f"each entry of {key}") for item in value.value]
-        elif model is Commands and value.tag.endswith(":bool"):
-            # As shell commands, `true` would pass without testing anything and `false` would always fail.
+        elif model is Commands and value.tag.endswith(":bool") and _text(value, key) != "true":
+            # Meant as a switch, but it would run as a command and fail. `true` is the shell's own no-op.
             raise ConfigError(f'{key} should be a command. To turn it off, write {key}: "".', _line(value))
         else:
             values[key] = _text(value, key)
@@ -169,8 +175,6 @@ def _text(node: yaml.Node, what: str) -> str:
     """A scalar as typed: YAML's own guesses would make 90 of `1:30` and 8 of `010`."""
     if not isinstance(node, yaml.ScalarNode):
         raise ConfigError(f"{what} should be a single value, not a list or a mapping.", _line(node))
-    if node.tag.startswith("!"):
-        raise ConfigError(f"{what} starts with '!', which YAML takes for a tag. Quote it.", _line(node))
     return str(node.value)
 
 

@@ -3,7 +3,7 @@
 import re
 from dataclasses import dataclass
 
-from bot.core.backlog.markdown import read_lines, visible_text
+from bot.core.backlog.markdown import MARK, read_lines, visible_text
 from bot.core.errors import CrewError
 
 _COMMAND = re.compile(r"\s*/crew(?:\s+(\S+)(.*)|[.!?]?\s*)", re.IGNORECASE)
@@ -25,16 +25,17 @@ def read_commands(body: str | None) -> tuple[Command, ...]:
     except CrewError:
         return ()  # past the size limits
     source = text.split("\n")
-    found: dict[int, re.Match[str]] = {}
-    number = -1
-    for line in read_lines(text):
-        if line.kind in ("text", "heading") and not line.quoted and _COMMAND.fullmatch(line.text):
-            # A code span or a tag that wraps over lines makes the line's number too low.
-            number = max(line.number, number + 1)
-            while number < len(source) and "/crew" not in source[number].lower():
-                number += 1
-            if number < len(source) and (match := _COMMAND.fullmatch(source[number])):
-                found[number] = match
+    # Tokens lose count of lines in a wrapped code span, so each candidate carries its line's number.
+    tagged = [
+        re.sub("(?i)/crew", f"{MARK}{number}{MARK}", row, count=1) if _COMMAND.fullmatch(row) else row
+        for number, row in enumerate(source)
+    ]
+    numbers = [
+        int(line.text.split(MARK)[1])
+        for line in read_lines("\n".join(tagged))
+        if line.text.startswith(MARK) and line.kind != "code" and not line.quoted
+    ]
+    found = {number: match for number in numbers if (match := _COMMAND.fullmatch(source[number]))}
     commands = []
     for start, end in zip(found, [*found, len(source)][1:], strict=True):
         name = (found[start][1] or "help").lower().rstrip(".,:;!?") or "help"

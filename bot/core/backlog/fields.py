@@ -27,8 +27,8 @@ _SPELLINGS = {
 _NAMES = {spelling: name for name, others in _SPELLINGS.items() for spelling in (name.lower(), *others)}
 _ANY_NAME = "|".join(spelling.replace(" ", "[ _-]") for spelling in sorted(_NAMES, key=len, reverse=True))
 _LABEL = re.compile(
-    rf"(?:\[[ x]\] |[^\x00-\x7f\w]{{1,3}} ?)?(?P<open>[*_]{{0,3}})(?P<name>(?a:{_ANY_NAME}))(?: ?\([^()]{{0,40}}\))?"
-    r"(?P<close>(?P=open))?(?:\s{0,9}(?P<colon>[:：])(?P<value>.*))?",
+    rf"(?:\[[ x]\] |[^\x00-\x7f\w]{{1,3}} ?)?(?P<open>[*_]{{0,3}})(?P<name>(?a:{_ANY_NAME}))"
+    r"(?: ?\([^()]{0,40}\))?(?P<close>(?P=open))?(?:\s{0,9}(?P<colon>[:：])(?P<value>.*))?",
     re.IGNORECASE,
 )
 # A capitalised field may follow a sentence or a bar: `Fix it. Scope: a.py | Priority: 1`.
@@ -54,15 +54,12 @@ class Field:
         for line in self.below:
             previous = lines[-1] if lines else self.label
             opens = not lines and not self.value and not self.label.depth
-            is_nested = line.depth > self.label.depth and (
+            follows = (
                 previous.depth > self.label.depth or not self.value or line.number == previous.number + 1
             )
-            if not (
-                opens
-                or is_nested
-                or line.block == previous.block
-                or (self.label.depth and not (line.bullet or line.depth < self.label.depth))
-            ):
+            is_nested = line.depth > self.label.depth and follows
+            in_same_item = 0 < self.label.depth == line.depth and not line.bullet
+            if not (opens or is_nested or in_same_item or line.block == previous.block):
                 break
             lines.append(line)
         return lines
@@ -104,12 +101,13 @@ def _field(line: Line) -> Field | None:
 
 
 def _rows_as_fields(lines: Iterable[Line]) -> Iterator[Line]:
-    """Reads `| Scope | src/a.py |` as a field. A table's first row names its columns."""
+    """Reads `| Scope | src/a.py |` as a field. A first row names columns, unless a path gives it away."""
     in_table = False
     for _, group in groupby(lines, key=lambda line: (line.number, line.kind)):
         row = list(group)
-        if in_table and row[0].kind == "cell" and len(row) == 2:
-            yield replace(row[0], text=f"{row[0].text.rstrip(':')}: {row[1].text}")
+        cells = [", ".join(line.text for line in cell) for _, cell in groupby(row, lambda line: line.block)]
+        if row[0].kind == "cell" and len(cells) == 2 and (in_table or re.search(r"[/.]\w|/\*", cells[1])):
+            yield replace(row[0], text=f"{cells[0].rstrip(':')}: {cells[1]}")
         else:
             yield from row
         in_table = row[0].kind == "cell"

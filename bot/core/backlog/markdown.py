@@ -15,8 +15,8 @@ MAX_COMMENTS = 2000
 
 # In a line's text a code span stands between these two, so that a typed backtick is never taken for one.
 CODE_START, CODE_END = "\x02", "\x03"
-_MARK = "\x01"
-_INVISIBLE = dict.fromkeys(map(ord, f"{_MARK}{CODE_START}{CODE_END}\ufeff\u200b"))
+MARK = "\x01"  # never in visible text, so it can tag places for the parser to carry along
+_INVISIBLE = dict.fromkeys(map(ord, f"{MARK}{CODE_START}{CODE_END}\ufeff\u200b"))
 _STYLE_TAG = re.compile(r"</?(?:b|i|em|strong|span|p|div|a|details|summary)(?:\s[^<>]*)?>", re.IGNORECASE)
 _CODE_TAG = re.compile(r"<(/?)(?:code|tt|pre)(?:\s[^<>]*)?>", re.IGNORECASE)
 _QUOTE_TAG = re.compile(r"<(/?)blockquote\b", re.IGNORECASE)
@@ -47,27 +47,40 @@ def visible_text(body: str | None) -> str:
     starts = [match.start() for match in re.finditer("<!--", text)]
     if len(text) > MAX_CHARACTERS or len(starts) > MAX_COMMENTS:
         raise CrewError(
-            f"The text has more than {MAX_CHARACTERS:,} characters or {MAX_COMMENTS:,} HTML comments. Split it."
+            f"The text has over {MAX_CHARACTERS:,} characters or {MAX_COMMENTS:,} HTML comments. Split it."
         )
-    # Tokens carry no offsets, so each `<!--` is tagged with its own and the parser says which are HTML.
-    tokens = _PARSER.parse(re.sub("<!--", lambda match: f"<!--{_MARK}{match.start()}{_MARK}", text))
+    # Tokens carry no offsets, so each `<!--` is tagged with its own and the parser says which are shown.
+    tokens = _PARSER.parse(re.sub("<!--", lambda match: f"<!--{MARK}{match.start()}{MARK}", text))
     line_starts = [0, *(match.end() for match in re.finditer("\n", text)), len(text)]
-    hidden = []
-    for token in (inner for outer in tokens for inner in (outer, *(outer.children or ()))):
-        if token.type in ("html_block", "html_inline"):
-            end = 0
-            for start in map(int, re.findall(rf"<!--{_MARK}(\d+)", token.content)):
-                if start >= end:
-                    close = text.find("-->", start + 2)
-                    end = len(text) if close < 0 else close + 3
-                    hidden.append((start, end))
-        elif token.type == "definition" and token.map and token.meta["url"] in ("", "#"):
-            hidden.append((line_starts[token.map[0]], line_starts[token.map[1]]))
+    hidden = [
+        (line_starts[token.map[0]], line_starts[token.map[1]])
+        for token in tokens
+        if token.type == "definition" and token.map and token.meta["url"] in ("", "#")
+    ]
+    shown = _tagged(tokens, ("text", "code_inline", "fence", "code_block"))
+    in_html = _tagged(tokens, ("html_block",))
+    end = 0
+    for start in starts:
+        if start >= end and start not in shown:
+            close = text.find("-->", start + 2)
+            if close >= 0 or start in in_html:
+                end = len(text) if close < 0 else close + 3
+                # Spaces after a comment that starts a line would otherwise turn the line into code.
+                while text[start - 1 : start] in ("", "\n") and text[end : end + 1] == " ":
+                    end += 1
+                hidden.append((start, end))
     kept, position = [], 0
     for start, end in sorted(hidden):
         kept.append(text[position:start])
         position = max(position, end)
     return "".join((*kept, text[position:]))
+
+
+def _tagged(tokens: list[Token], types: tuple[str, ...]) -> set[int]:
+    """The offsets that ended up in tokens of these types."""
+    flat = (inner for outer in tokens for inner in (outer, *(outer.children or ())))
+    contents = (token.content for token in flat if token.type in types)
+    return {int(offset) for content in contents for offset in re.findall(rf"<!--{MARK}(\d+)", content)}
 
 
 def read_lines(text: str) -> list[Line]:

@@ -19,12 +19,15 @@ _WORD = re.compile(
     rf"|(?P<bare>(?:\{{[^{{}}]*\}}|:(?=\S)|[^\s,;，、:–—{CODE_START}])+)"
 )
 _LEAD_IN = re.compile(
-    r"(?:\[[ xX]\] )?(?:\**(?:create|modify|edit|update|add|new|delete|remove|tests?|only)(?:\**:\**)? (?=\S))?",
+    r"(?:\[[ xX]\] |[•·–] )?(?:\**(?:create|modify|edit|update|add|new|delete|remove|tests?|only)"
+    r"(?:\**:\**)? (?=\S))?",
     re.IGNORECASE,
 )
 _WHOLE_PATH = re.compile(r"[*]|/$|\w\.[A-Za-z}{]\w*\}?$")
-_LINE_SUFFIX = re.compile(r"(?::\d+(?:[-:]\d+)?|#L\d+(?:-L?\d+)?|::[\w:]+)$")
-_EXCEPTION = re.compile(r"\b(?:except|excluding|exclude[sd]?|but not|other than|apart from)\b|\(not ", re.I)
+_LINE_SUFFIX = re.compile(r"(?::\d+(?:[-:]\d+)?|#L\d+(?:-L?\d+)?|::.*)$")
+_EXCEPTION = re.compile(
+    r"(?<![\w/.-])(?:except|excluding|exclude[sd]?|but not|other than|apart from)[ :]|\(not ", re.I
+)
 _HANDS_OFF = re.compile(
     r"\b(?:not|never|out of|avoid|leave|except|exclud\w+|read.only|non.goals?)\b|n['’]t\b", re.I
 )
@@ -59,7 +62,8 @@ def _value_lines(field: Field) -> Iterator[str]:
             continue
         if index >= len(body):
             # Past the field's own block, only an unbroken run of paths goes on.
-            if not _looks_like_paths(text) or (previous and line.bullet and not previous.depth):
+            same_run = not (field.value or body) if line.bullet else previous is None or not previous.depth
+            if field.label.kind == "heading" or not (same_run and _looks_like_paths(text)):
                 return
         elif not (_must_be_paths(line, previous) or _looks_like_paths(text)):
             if line.depth:
@@ -129,7 +133,7 @@ def _patterns(text: str) -> Iterator[str]:
         return
     if len(text) > MAX_LINE_LENGTH:
         raise CrewError("The line is too long. Put each path on a line of its own.")
-    if _EXCEPTION.search(re.sub(r"\S*[/.]\w\S*", "", text)) or _FORBIDDEN.search(text):
+    if _EXCEPTION.search(text) or _FORBIDDEN.search(text):
         raise CrewError("crew can't leave paths out of a pattern. List only what the task may change.")
     in_remark = False
     for item in _items(_words(text)):
@@ -140,7 +144,7 @@ def _patterns(text: str) -> Iterator[str]:
         if not words:
             raise CrewError("Start with a path, and put remarks after it.")
         count = _count_paths(words)
-        in_remark = count < len(words) or end < len(item)
+        in_remark = end < len(item)
         for word in words[:count]:
             yield from _checked(word)
 

@@ -205,6 +205,6 @@ def _start(run: _CheckRun) -> tuple[bool, str, int]:
 
 def _from_statuses(statuses: list[_Status]) -> Iterable[CiResult]:
     # GitHub lists the newest first, which settles a tie.
-    ordered = sorted(reversed(statuses), key=lambda s: (s.updated_at or s.created_at or "", s.id or 0))
-    for context, status in {status.context or "default": status for status in ordered}.items():
+    ordered = sorted(statuses, key=lambda s: (s.updated_at or s.created_at or "", s.id or 0), reverse=True)
+    for context, status in {status.context or "default": status for status in reversed(ordered)}.items():
         yield CiResult(context, (status.state or "pending").lower(), output=status.description or "")

@@ -72,7 +72,7 @@ def _alternatives(pattern: str) -> set[str]:
         while (expanded := {new for text in pending for new in expand_one(text)}) != pending:
             if len(expanded) > MAX_ALTERNATIVES:
                 raise CrewError(
-                    f"'{pattern}' expands to more than {MAX_ALTERNATIVES} patterns. Use * or a folder instead."
+                    f"'{pattern}' expands to more than {MAX_ALTERNATIVES} patterns. Use * or a folder."
                 )
             pending = expanded
     return pending
