@@ -1,4 +1,53 @@
+import pytest
 from hypothesis import settings
+
+from tests.support.crew import Deployment
 
 settings.register_profile("crew", derandomize=True, deadline=None, database=None)
 settings.load_profile("crew")
+
+
+@pytest.fixture(scope="session")
+def deployment(tmp_path_factory):
+    """One server and two runners for all the stories, each of which has a repository of its own."""
+    deployment = Deployment(tmp_path_factory.mktemp("deployment"))
+    deployment.start_server()
+    deployment.start_runner()
+    deployment.start_runner()
+    deployment.wait_until_up()
+    yield deployment
+    deployment.close()
+
+
+@pytest.fixture
+def new_story(deployment):
+    stories = []
+
+    def start(*arguments, **options):
+        stories.append(deployment.story(*arguments, **options))
+        return stories[-1]
+
+    yield start
+    deployment.hub.faults.clear()
+    for story in stories:
+        if story.repository.installation:
+            deployment.hub.uninstall(story.repository.installation)
+
+
+@pytest.fixture
+def story(new_story):
+    return new_story()
+
+
+@pytest.fixture
+def deploy(tmp_path):
+    """For a story that stops processes or needs other settings."""
+    deployments = []
+
+    def start(**options):
+        deployments.append(Deployment(tmp_path / f"deployment-{len(deployments)}", **options))
+        return deployments[-1]
+
+    yield start
+    for deployment in deployments:
+        deployment.close()

@@ -1,0 +1,62 @@
+"""Following runs live on standard error."""
+
+import time
+from collections.abc import Callable, Sequence
+
+from markdown_it import MarkdownIt
+from rich.console import Console
+from rich.live import Live
+from rich.spinner import Spinner
+from rich.table import Table
+from rich.text import Text
+
+from bot.cli.local.stack import Stack
+from bot.core.lifecycle.records import Run, State
+from bot.core.report.model import Report
+from bot.core.report.text import duration, safe
+
+POLL_SECONDS = 0.1
+console = Console(stderr=True, highlight=False)
+_PARSER = MarkdownIt("commonmark")
+
+
+def follow(stack: Stack, finished: Callable[[Sequence[Report]], bool]) -> list[Report]:
+    """Prints each change as a line; a terminal also gets a live table."""
+    started, said = time.monotonic(), dict[int, str]()
+    with Live(console=console, transient=True, redirect_stdout=False) as live:
+        while True:
+            runs = stack.runs()
+            reports = [run.report for run in runs if run.report]
+            for report in reports:
+                if said.get(report.issue) != report.headline:
+                    said[report.issue] = report.headline
+                    clock = f"{time.monotonic() - started:5.1f}s"
+                    console.print(
+                        Text.assemble((clock, "dim"), f"  #{report.issue}  ", plain(report.headline)),
+                        soft_wrap=True,
+                    )
+            if finished(reports):
+                return reports
+            live.update(_table(runs))
+            time.sleep(POLL_SECONDS)
+
+
+def plain(markdown: str) -> str:
+    tokens = _PARSER.parseInline(markdown)[0].children or ()
+    return "".join(token.content for token in tokens).replace("\u2060", "")
+
+
+def _table(runs: Sequence[Run]) -> Table:
+    table = Table("", "Issue", "Task", "State", "Attempt", "For", box=None, header_style="dim")
+    for run in runs:
+        for task in run.tasks:
+            busy = task.state in (State.WORKING, State.JUDGING)
+            table.add_row(
+                Spinner("dots") if busy else "",
+                f"#{run.issue}",
+                Text(safe(task.spec.title, "plain", 60)),
+                task.state,
+                str(task.attempts or ""),
+                duration(time.time() - task.since) if busy else "",
+            )
+    return table

@@ -1,0 +1,129 @@
+"""A private localhub with a real server process and a real runner process."""
+
+import json
+import os
+import signal
+import socket
+import subprocess
+import sys
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import ExitStack, contextmanager, suppress
+from dataclasses import dataclass
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Any
+
+import psutil
+import requests
+from sqlalchemy import Engine
+
+from bot.core.errors import CrewError
+from bot.core.lifecycle.facts import READY
+from bot.core.lifecycle.records import Run
+from bot.git.repository import Repository
+from bot.localhub.hub import LocalHub
+from bot.server.settings import Settings
+from bot.server.store import runs
+from bot.server.store.database import connect, migrate
+
+LOOPBACK = "127.0.0.1"
+
+
+@dataclass(frozen=True)
+class Stack:
+    url: str
+    hub: LocalHub
+    repository_id: int
+    origin: Repository
+    mirror: Repository
+    engine: Engine
+    processes: Mapping[Path, subprocess.Popen[bytes]]  # by their log
+
+    def maintainer(self, method: str, path: str, **body: Any) -> Any:
+        with requests.Session() as session:
+            session.trust_env = False
+            session.headers["authorization"] = f"Bearer {self.hub.token('maintainer')}"
+            reply = session.request(
+                method, f"{self.hub.url}/repos/local/project/{path}", json=body, timeout=60
+            )
+        if not reply.ok:
+            raise CrewError(f"localhub refused the request: {reply.text}")
+        return reply.json()
+
+    def label_new_issue(self, title: str, body: str) -> int:
+        return int(self.maintainer("POST", "issues", title=title, body=body, labels=[READY])["number"])
+
+    def runs(self) -> tuple[Run, ...]:
+        for log, process in self.processes.items():
+            if process.poll() is not None:
+                raise CrewError(f"crew {log.stem} stopped:\n{log.read_text(errors='replace')[-2000:]}")
+        with self.engine.connect() as db:
+            return runs.recent(db, self.repository_id, 100)
+
+
+@contextmanager
+def local_stack(
+    source: Path, slots: int, agent_command: str | None, overrides: Mapping[str, str | int]
+) -> Iterator[Stack]:
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    with ExitStack() as cleanup:
+        home = Path(cleanup.enter_context(TemporaryDirectory(prefix="crew-", ignore_cleanup_errors=True)))
+        # Listening first lets webhooks and the runner queue up while the server starts.
+        listener = cleanup.enter_context(socket.create_server((LOOPBACK, 0)))
+        url = f"http://{LOOPBACK}:{listener.getsockname()[1]}"
+        hub = cleanup.enter_context(LocalHub(home / "hub", webhook_url=f"{url}/webhook"))
+        hub.app_permissions["workflows"] = "write"
+        repository = hub.add_repository(source)
+        joining = hub.env() | {"CREW_HOME": str(home)}
+        engine = connect(f"sqlite:///{home / 'crew.db'}")
+        cleanup.callback(engine.dispose)
+        migrate(engine)
+
+        # Nothing of a production set-up in this shell may reach the private server.
+        inherited = {
+            name: value for name, value in os.environ.items() if name.lower() not in Settings.model_fields
+        }
+        inherited["no_proxy"] = ",".join(
+            filter(None, [LOOPBACK, os.getenv("no_proxy") or os.getenv("NO_PROXY")])
+        )
+        server_env = inherited | joining | {"CREW_CONFIG_OVERRIDES": json.dumps(dict(overrides))}
+        runner_env = inherited | {
+            name: joining[name] for name in ("CREW_SERVER_URL", "CREW_RUNNER_TOKEN", "CREW_HOME")
+        }
+        agent = ["--agent-command", agent_command] if agent_command else []
+        starts = [
+            (["serve", "--host", f"fd://{listener.fileno()}"], server_env, [listener.fileno()]),
+            (["runner", "--slots", str(slots), *agent], runner_env, []),
+        ]
+        processes = {}
+        for arguments, env, sockets in starts:
+            log = home / f"{arguments[0]}.log"
+            processes[log] = cleanup.enter_context(_crew(arguments, env, sockets, log))
+        listener.close()
+        mirror = Repository(home / "mirrors" / f"{repository.id}.git")
+        yield Stack(url, hub, repository.id, Repository(repository.path), mirror, engine, processes)
+
+
+@contextmanager
+def _crew(
+    arguments: Sequence[str], env: Mapping[str, str], sockets: Sequence[int], log: Path
+) -> Iterator[subprocess.Popen[bytes]]:
+    with log.open("wb") as output:
+        process = subprocess.Popen(
+            [sys.executable, "-P", "-m", "bot", *arguments],
+            env=env,
+            stdin=subprocess.DEVNULL,
+            stdout=output,
+            stderr=output,
+            pass_fds=sockets,
+        )
+    try:
+        yield process
+    finally:
+        # The runner has agents to stop. The server's data is about to be deleted, so it needs no grace.
+        children = psutil.Process(process.pid).children() if sockets and process.poll() is None else []
+        process.send_signal(signal.SIGKILL if sockets else signal.SIGINT)
+        for child in children:
+            with suppress(psutil.NoSuchProcess):
+                child.kill()
+        process.wait()

@@ -1,0 +1,55 @@
+"""Reports on standard output, for a person or as JSON."""
+
+import json
+from collections.abc import Sequence
+from typing import Any
+
+import click
+from rich.console import Console
+from rich.markdown import Markdown
+from rich.panel import Panel
+from rich.text import Text
+
+from bot.core.judge.verdict import Check, Outcome
+from bot.core.report.markdown import issue_comment
+from bot.core.report.model import Report
+from bot.core.report.text import safe
+
+EXIT_CODES = {Outcome.PASS: 0, Outcome.FAIL: 1, Outcome.NOT_VERIFIED: 3}
+COLOURS = {Outcome.PASS: "green", Outcome.FAIL: "red", Outcome.NOT_VERIFIED: "yellow"}
+json_option = click.option("--json", "as_json", is_flag=True, help="Print one JSON document.")
+
+
+def print_json(document: Any) -> None:
+    click.echo(json.dumps(document, indent=2))
+
+
+def print_reports(reports: Sequence[Report], as_json: bool) -> None:
+    if as_json:
+        return print_json({"runs": [_run_json(report) for report in reports]})
+    for report in reports:
+        title = Text(f"#{report.issue} {safe(report.title, 'plain', 80)}")
+        colour = COLOURS[report.outcome or Outcome.NOT_VERIFIED]
+        body = Markdown(issue_comment(report, html=False).replace("\u2060", ""), hyperlinks=False)
+        Console().print(Panel(body, title=title, title_align="left", border_style=colour))
+    return None
+
+
+def checks_json(checks: Sequence[Check]) -> list[dict[str, str]]:
+    return [{"name": check.name, "result": check.result, "evidence": check.evidence} for check in checks]
+
+
+def _run_json(report: Report) -> dict[str, Any]:
+    fields = {"id", "title", "outcome", "attempts", "branch", "commit", "files", "next_action"}
+    return {
+        "issue": report.issue,
+        "outcome": report.outcome or Outcome.NOT_VERIFIED,
+        "branch": report.branch,
+        "commit": report.commit,
+        "parallel": report.parallel,
+        "report": issue_comment(report),
+        "checks": checks_json(report.checks),
+        "tasks": [
+            task.model_dump(include=fields) | {"checks": checks_json(task.checks)} for task in report.tasks
+        ],
+    }

@@ -1,0 +1,3 @@
+commands:
+  test: python3 -m unittest
+stack: 0

@@ -1,0 +1,2 @@
+def in_stock(count: int) -> bool:
+    return count > 0

@@ -1,0 +1,111 @@
+"""Everything that a decision can ask for. Each is safe to carry out twice."""
+
+from dataclasses import dataclass
+from typing import Any
+
+from bot.core.lifecycle.questions import Question
+from bot.core.lifecycle.records import Run
+from bot.core.protocol import Order
+
+REPORT = "report"  # the name of the one comment that reports on an issue
+
+
+@dataclass(frozen=True)
+class NewJob:
+    key: str
+    task: str
+    order: Order
+    parents: tuple[str, ...] = ()
+    delay_seconds: float = 0
+
+
+@dataclass(frozen=True)
+class Save:
+    """One transaction: the run, the jobs that it starts and ends, and the event that caused it."""
+
+    run: Run | None = None
+    start: tuple[NewJob, ...] = ()
+    cancel: tuple[str, ...] = ()
+    consume: str | None = None
+    finish: bool = False
+
+
+@dataclass(frozen=True)
+class MoveCursor:
+    to: float
+
+
+@dataclass(frozen=True)
+class Look:
+    question: Question[Any]
+
+
+@dataclass(frozen=True)
+class WakeAt:
+    time: float
+
+
+@dataclass(frozen=True)
+class Assign:
+    issue: int
+    login: str
+
+
+@dataclass(frozen=True)
+class AddLabel:
+    issue: int
+    name: str
+
+
+@dataclass(frozen=True)
+class RemoveLabel:
+    issue: int
+    name: str
+
+
+@dataclass(frozen=True)
+class React:
+    comment: int
+    reaction: str
+
+
+@dataclass(frozen=True)
+class Post:
+    """Writes crew's one comment of this name on the issue, or edits it."""
+
+    issue: int
+    name: str
+    body: str
+
+
+@dataclass(frozen=True)
+class Push:
+    branch: str
+    commit: str | None  # None deletes the branch
+    expected: str | None
+
+
+@dataclass(frozen=True)
+class OpenPull:
+    branch: str
+    target: str
+    title: str
+    body: str
+
+
+@dataclass(frozen=True)
+class EditPull:
+    number: int
+    body: str
+
+
+@dataclass(frozen=True)
+class SetDraft:
+    number: int
+    node_id: str
+    draft: bool
+
+
+Write = Assign | AddLabel | RemoveLabel | React | Post | Push | OpenPull | EditPull | SetDraft
+Action = Save | MoveCursor | Look | WakeAt | Write
+Actions = tuple[Action, ...]

@@ -1,0 +1,51 @@
+"""What each `/crew` command does."""
+
+from collections.abc import Callable
+
+from bot.core.backlog.commands import Command
+from bot.core.lifecycle.actions import REPORT, Actions, Post, Save
+from bot.core.lifecycle.claim import Request, claim
+from bot.core.lifecycle.questions import LastRun
+from bot.core.lifecycle.records import Run
+from bot.core.lifecycle.snapshot import Snapshot
+from bot.core.report import replies
+from bot.core.report.markdown import issue_comment
+
+
+def obey(snapshot: Snapshot, request: Request, command: Command, now: float) -> Actions:
+    if handler := _HANDLERS.get(command.name):
+        return handler(snapshot, request, command.argument, now)
+    return request.reply(replies.unknown_command(command.name))
+
+
+def _run_addressed(snapshot: Snapshot, request: Request) -> Run | None:
+    """Commands work on the issue and on any of its PRs."""
+    number = request.issue.number
+    owners = (run for run in snapshot.runs if any(task.pull == number for task in run.tasks))
+    return snapshot.run_of(number) or next(owners, None)
+
+
+def _go(snapshot: Snapshot, request: Request, _: str, now: float) -> Actions:
+    if request.issue.is_pull or not request.issue.open:
+        return request.reply(replies.needs_open_issue("go"))
+    return claim(snapshot, request, now)
+
+
+def _status(snapshot: Snapshot, request: Request, _: str, now: float) -> Actions:
+    if run := _run_addressed(snapshot, request):
+        return (Save(run.but(refresh=True)),)
+    last = snapshot.ask(LastRun(request.issue.number))
+    if last and last.report:
+        return (Post(last.issue, REPORT, issue_comment(last.report)),)
+    return request.reply(replies.no_run())
+
+
+def _help(snapshot: Snapshot, request: Request, _: str, now: float) -> Actions:
+    return request.reply(replies.command_list())
+
+
+_HANDLERS: dict[str, Callable[[Snapshot, Request, str, float], Actions]] = {
+    "go": _go,
+    "status": _status,
+    "help": _help,
+}

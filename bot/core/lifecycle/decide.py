@@ -1,0 +1,63 @@
+"""The whole of crew's behaviour: from a snapshot to what happens next."""
+
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass
+from functools import partial
+
+from bot.core.lifecycle import intake
+from bot.core.lifecycle.actions import Actions, Look, WakeAt
+from bot.core.lifecycle.advance import advance
+from bot.core.lifecycle.present import present
+from bot.core.lifecycle.snapshot import Snapshot, Unanswered
+from bot.core.lifecycle.start import Standing, start
+
+Rule = tuple[int | None, Callable[[], Actions]]
+
+
+@dataclass(frozen=True)
+class Step:
+    """Actions to carry out in order, for one issue or (None) the repository. A failure stops only these."""
+
+    issue: int | None
+    actions: Actions
+
+
+@dataclass(frozen=True)
+class Decision:
+    steps: tuple[Step, ...]
+    wake_at: float | None = None
+
+
+def decide(snapshot: Snapshot, now: float) -> Decision:
+    """The steps of the first stage that has any. Called again after each, until there are none."""
+    alarms: list[float] = []
+    for stage in _stages(snapshot, now):
+        steps = []
+        for issue, rule in stage:
+            actions = _follow(snapshot, rule) if issue not in snapshot.stuck else ()
+            alarms += [action.time for action in actions if isinstance(action, WakeAt)]
+            if work := tuple(action for action in actions if not isinstance(action, WakeAt)):
+                steps.append(Step(issue, work))
+        if steps:
+            return Decision(tuple(steps))
+    return Decision((), min(alarms, default=None))
+
+
+def _stages(snapshot: Snapshot, now: float) -> Iterator[Iterable[Rule]]:
+    """What people asked for comes first, and words last, so that no agent waits for a comment."""
+    yield [(None, partial(intake.listen, snapshot))]
+    yield [(issue, partial(intake.answer, snapshot, issue, now)) for issue in intake.issues(snapshot)]
+    yield [(run.issue, partial(advance, snapshot, run, now)) for run in snapshot.runs]
+    standing = Standing(snapshot, now)
+    yield [(run.issue, partial(start, standing, run)) for run in snapshot.runs]
+    yield [(run.issue, partial(present, standing, run)) for run in snapshot.runs]
+    yield [(None, partial(intake.move_cursor, snapshot))]
+
+
+def _follow(snapshot: Snapshot, rule: Callable[[], Actions]) -> Actions:
+    try:
+        actions = rule()
+    except Unanswered as missing:
+        return (Look(missing.question),)
+    # A refused courtesy, such as a reaction on a locked issue, must not hold up what follows it.
+    return tuple(action for action in actions if not snapshot.was_refused(action))

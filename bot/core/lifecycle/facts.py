@@ -1,0 +1,76 @@
+"""GitHub's objects, reduced to what crew decides on."""
+
+from dataclasses import dataclass
+
+READY, WORKING, REVIEW, BLOCKED = "crew:ready", "crew:working", "crew:review", "crew:blocked"
+
+
+@dataclass(frozen=True)
+class Actor:
+    login: str | None  # None once the account is deleted
+    is_bot: bool = False
+
+
+@dataclass(frozen=True)
+class Issue:
+    number: int
+    title: str
+    body: str
+    author: Actor
+    open: bool = True
+    labels: tuple[str, ...] = ()
+    assignees: tuple[str, ...] = ()
+    is_pull: bool = False
+    node_id: str = ""
+
+    def label(self, name: str) -> str | None:
+        """The label as this repository spells it, if the issue has it."""
+        return next((label for label in self.labels if label.casefold() == name), None)
+
+
+@dataclass(frozen=True)
+class IssueEvent:
+    id: int
+    kind: str
+    actor: Actor
+    at: float
+    label: str = ""
+
+    @property
+    def key(self) -> str:
+        return f"label:{self.id}"
+
+
+@dataclass(frozen=True)
+class Comment:
+    id: int
+    issue: int
+    author: Actor
+    body: str
+    created_at: float
+    updated_at: float
+
+
+@dataclass(frozen=True)
+class Sighting:
+    """An issue's text as a webhook showed it, at the moment of a label or a comment."""
+
+    actor: str | None
+    at: float
+    title: str
+    body: str
+    comment: int | None = None
+
+
+@dataclass(frozen=True)
+class Pull:
+    number: int
+    head: str
+    branch: str
+    target: str
+    open: bool = True
+    merged: bool = False
+    draft: bool = False
+    title: str = ""
+    body: str = ""
+    node_id: str = ""

@@ -1,0 +1,167 @@
+"""Everything that a decision can ask about the world, each with the type of its answer."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Generic, TypeVar
+
+from bot.core.diff import Diff
+from bot.core.judge.ci import CiFacts
+from bot.core.lifecycle.facts import Comment, Issue, IssueEvent, Pull, Sighting
+from bot.core.lifecycle.records import Run
+
+Answer_co = TypeVar("Answer_co", covariant=True)
+
+
+@dataclass(frozen=True)
+class Question(Generic[Answer_co]):
+    pass
+
+
+# Of GitHub.
+
+
+@dataclass(frozen=True)
+class ReadyIssues(Question[tuple[Issue, ...]]):
+    pass
+
+
+@dataclass(frozen=True)
+class CommentsSince(Question[tuple[Comment, ...]]):
+    cursor: float
+
+
+@dataclass(frozen=True)
+class IssueNow(Question[Issue | None]):
+    """None if it was deleted or transferred."""
+
+    number: int
+
+
+@dataclass(frozen=True)
+class IssueEvents(Question[tuple[IssueEvent, ...]]):
+    number: int
+
+
+@dataclass(frozen=True)
+class BodyEditedAt(Question[float | None]):
+    node_id: str
+
+
+@dataclass(frozen=True)
+class CanWrite(Question[bool]):
+    login: str
+
+
+@dataclass(frozen=True)
+class OpenPulls(Question[tuple[Pull, ...]]):
+    pass
+
+
+@dataclass(frozen=True)
+class PullNow(Question[Pull]):
+    number: int
+
+
+@dataclass(frozen=True)
+class PullFrom(Question[Pull | None]):
+    branch: str
+
+
+@dataclass(frozen=True)
+class Checks(Question[CiFacts]):
+    commit: str
+    target: str
+
+
+# Of crew's records.
+
+
+@dataclass(frozen=True)
+class Consumed(Question[bool]):
+    event: str
+
+
+@dataclass(frozen=True)
+class Sightings(Question[tuple[Sighting, ...]]):
+    issue: int
+
+
+@dataclass(frozen=True)
+class LastRun(Question[Run | None]):
+    """The issue's latest finished run."""
+
+    issue: int
+
+
+# Of git.
+
+
+@dataclass(frozen=True)
+class Branches(Question[Mapping[str, str]]):
+    pass
+
+
+@dataclass(frozen=True)
+class Files(Question[tuple[str, ...]]):
+    commit: str
+
+
+@dataclass(frozen=True)
+class Content(Question[bytes | None]):
+    commit: str
+    path: str
+
+
+@dataclass(frozen=True)
+class Tree(Question[str]):
+    commit: str
+
+
+@dataclass(frozen=True)
+class MergeBase(Question[str]):
+    one: str
+    other: str
+
+
+@dataclass(frozen=True)
+class Contains(Question[bool]):
+    commit: str
+    ancestor: str
+
+
+@dataclass(frozen=True)
+class Changes(Question[Diff | str]):
+    """The diff, or why it can't be read."""
+
+    old: str
+    new: str
+
+
+@dataclass(frozen=True)
+class WorkTree(Question[str | None]):
+    """The tree that a job left behind; None if its bundle can't be read."""
+
+    job: int
+
+
+@dataclass(frozen=True)
+class Commit(Question[str]):
+    """The SHA of this commit by crew, which depends on nothing but these fields."""
+
+    tree: str
+    parents: tuple[str, ...]
+    message: str
+    when: float
+
+
+@dataclass(frozen=True)
+class Merged:
+    tree: str  # with conflict markers, if there are conflicts
+    conflicts: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True)
+class Merge(Question[Merged]):
+    base: str
+    ours: str
+    theirs: str

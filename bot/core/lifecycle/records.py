@@ -1,0 +1,146 @@
+"""What crew remembers: runs, their tasks, and the jobs that runners did for them."""
+
+from collections.abc import Mapping
+from enum import StrEnum
+from typing import Self
+
+from bot.core.backlog.spec import TaskSpec
+from bot.core.judge.verdict import Check, Verdict
+from bot.core.model import Value
+from bot.core.protocol import JobKind, JobResult
+from bot.core.report.model import Report
+
+ROOT = "."
+ATTEMPTS = 2
+FOLLOW_UPS = 3
+
+
+class State(StrEnum):
+    WAITING = "waiting"
+    WORKING = "working"
+    JUDGING = "judging"
+    PASSED = "passed"  # its verdict has no failure, which includes Not verified
+    MERGED = "merged"
+    BLOCKED = "blocked"
+    CLOSED = "closed"
+
+
+class Cause(StrEnum):
+    """Why a task is blocked or closed."""
+
+    FAILED = "failed"
+    UNREADABLE = "unreadable"
+    UNAPPROVED = "unapproved"
+    SETUP = "setup"
+    RUNNER = "runner"
+    REFUSED = "refused"
+    PULL_CLOSED = "pull_closed"
+    ISSUE_CLOSED = "issue_closed"
+    ISSUE_GONE = "issue_gone"
+
+
+class Halt(Value):
+    cause: Cause
+    detail: str = ""
+
+
+class Feedback(Value):
+    """Why a task was reopened. Only the latest is kept, so work orders don't grow with history."""
+
+    checks: tuple[Check, ...] = ()
+
+
+class Task(Value):
+    key: str = ROOT
+    parent: str | None = None
+    spec: TaskSpec
+    branch: str
+    target: str
+    state: State = State.WAITING
+    since: float  # when it entered this state
+    halt: Halt | None = None
+
+    round: int = 0  # how often it was started; names its build job
+    attempts: int = 0
+    allowance: int = ATTEMPTS
+    follow_ups: int = 0
+    feedback: Feedback = Feedback()
+
+    base: str | None = None  # the target's commit that the work builds on
+    head: str | None = None  # the branch's commit that is being judged
+    written: tuple[str, ...] = ()  # every commit that crew set out to push
+    pushing: str | None = None
+    unpushed: str | None = None  # the build job whose work is in the database alone
+    files: tuple[str, ...] = ()
+    pull: int | None = None
+
+    mishap: Check | None = None  # how the latest build went wrong, whatever its diff
+    ci_digest: str = ""
+    ci_changed_at: float = 0
+    verdict: Verdict | None = None
+
+    @property
+    def ended(self) -> bool:
+        return self.state in (State.MERGED, State.CLOSED)
+
+    @property
+    def build_key(self) -> str:
+        return f"build:{self.key}:{self.round}"
+
+    def to(self, state: State, now: float, **changes: object) -> Self:
+        return self.but(**{"state": state, "since": now, "halt": None} | changes)
+
+    def blocked(self, cause: Cause, detail: str, now: float) -> Self:
+        return self.to(State.BLOCKED, now, halt=Halt(cause=cause, detail=detail))
+
+    def reopened(self, feedback: Feedback, attempts: int, now: float) -> Self:
+        """The one way back to work: with feedback, and an allowance of further attempts."""
+        return self.to(State.WAITING, now, feedback=feedback, allowance=self.attempts + attempts)
+
+
+class JobStatus(StrEnum):
+    QUEUED = "queued"
+    LEASED = "leased"
+    DONE = "done"
+    CANCELLED = "cancelled"
+
+
+class Job(Value):
+    id: int
+    key: str
+    task: str
+    kind: JobKind
+    status: JobStatus
+    commit: str
+    parents: tuple[str, ...] = ()  # of the commit that crew writes for a build's tree
+    result: JobResult | None = None
+    started_at: float | None = None
+    finished_at: float | None = None
+
+    @property
+    def open(self) -> bool:
+        return self.status in (JobStatus.QUEUED, JobStatus.LEASED)
+
+
+class Run(Value):
+    id: int | None = None
+    issue: int
+    title: str
+    body: str  # as approved, whatever the issue says now
+    approver: str
+    forced: bool = False  # `/crew go`: an open PR or an assignee doesn't hold it back
+    assigned: bool = False  # crew has asked; GitHub often drops an App as assignee
+    assignee: str | None = None
+    started_at: float
+    tasks: tuple[Task, ...]
+    jobs: Mapping[str, Job] = {}
+    report: Report | None = None  # as last posted
+    refresh: bool = False  # post it again, even if nothing changed
+
+    @property
+    def root(self) -> Task:
+        return self.tasks[0]
+
+    def with_tasks(self, *changed: Task) -> Self:
+        by_key = {task.key: task for task in (*self.tasks, *changed)}
+        return self.but(tasks=tuple(by_key.values()))

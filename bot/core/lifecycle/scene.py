@@ -1,0 +1,46 @@
+"""One run in its snapshot: what the rules for its tasks work with."""
+
+from dataclasses import dataclass
+from typing import TypeVar
+
+from bot.core.config import Config
+from bot.core.judge.scope import Bounds
+from bot.core.lifecycle.actions import Actions, NewJob, Save
+from bot.core.lifecycle.questions import Question
+from bot.core.lifecycle.records import Run, Task
+from bot.core.lifecycle.snapshot import Snapshot
+from bot.core.protocol import Commands
+
+T = TypeVar("T")
+
+
+@dataclass(frozen=True)
+class Scene:
+    snapshot: Snapshot
+    run: Run
+    now: float
+
+    @property
+    def config(self) -> Config:
+        return self.snapshot.config
+
+    def ask(self, question: Question[T]) -> T:
+        return self.snapshot.ask(question)
+
+    def tip(self, branch: str) -> str | None:
+        return self.snapshot.tip(branch)
+
+    def bounds(self, task: Task) -> Bounds:
+        return Bounds.of(task.spec, self.config)
+
+    def commands(self, task: Task) -> Commands:
+        return self.config.commands
+
+    def save(self, *tasks: Task, start: tuple[NewJob, ...] = ()) -> Actions:
+        return (Save(self.run.with_tasks(*tasks), start),)
+
+    def save_and_cancel(self, *tasks: Task) -> Actions:
+        """Saves the tasks and ends whatever runners still do for them."""
+        keys = {task.key for task in tasks}
+        jobs = tuple(job.key for job in self.run.jobs.values() if job.open and job.task in keys)
+        return (Save(self.run.with_tasks(*tasks), cancel=jobs),)

@@ -1,0 +1,87 @@
+"""What is known about one repository at one moment."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from functools import lru_cache
+from typing import Any, TypeVar, cast
+
+from bot.core.config import CONFIG_PATH, Config, read_config
+from bot.core.errors import CrewError
+from bot.core.lifecycle.actions import Action, Write
+from bot.core.lifecycle.facts import Actor, IssueEvent
+from bot.core.lifecycle.questions import Branches, CanWrite, Content, IssueEvents, Question
+from bot.core.lifecycle.records import Run
+
+T = TypeVar("T")
+_read_config = lru_cache(maxsize=256)(read_config)
+
+
+class Unanswered(Exception):
+    """A rule needs a fact that the snapshot lacks. `decide` turns this into a Look."""
+
+    def __init__(self, question: Question[Any]) -> None:
+        self.question = question
+
+
+@dataclass(frozen=True)
+class Patience:
+    checks_appear_seconds: float = 120
+    checks_quiet_seconds: float = 15
+    checks_timeout_seconds: float = 3600
+    retry_seconds: float = 5
+
+
+@dataclass(frozen=True)
+class Snapshot:
+    repository: str
+    default_branch: str
+    bot: str
+    runs: tuple[Run, ...] = ()
+    known_since: float = 0  # comments older than this were not meant for this installation
+    cursor: float = 0
+    sighted_since: float = 0  # the end of the last outage: deadlines count from here
+    patience: Patience = Patience()
+    overrides: Mapping[str, Any] = field(default_factory=dict)  # of the config, by `crew run` flags
+    answers: Mapping[Question[Any], Any] = field(default_factory=dict)
+    refused: Mapping[Write, str] = field(default_factory=dict)  # writes that GitHub turned down for good
+    done: frozenset[Write] = frozenset()
+    stuck: frozenset[int | None] = frozenset()  # issues whose facts or writes failed in this pass
+
+    def ask(self, question: Question[T]) -> T:
+        if question not in self.answers:
+            raise Unanswered(question)
+        return cast(T, self.answers[question])
+
+    def was_refused(self, action: Action) -> bool:
+        return isinstance(action, Write) and action in self.refused
+
+    def was_tried(self, write: Write) -> bool:
+        return write in self.done or write in self.refused
+
+    def run_of(self, issue: int) -> Run | None:
+        return next((run for run in self.runs if run.issue == issue), None)
+
+    def tip(self, branch: str) -> str | None:
+        return self.ask(Branches()).get(branch)
+
+    def last_label_event(self, issue: int, label: str) -> IssueEvent | None:
+        events = reversed(self.ask(IssueEvents(issue)))
+        return next((event for event in events if event.label.casefold() == label), None)
+
+    def may_command(self, actor: Actor) -> bool:
+        return actor.login is not None and self.ask(CanWrite(actor.login))
+
+    @property
+    def config(self) -> Config:
+        """From the default branch alone, so that no change can edit its own rules. Raises ConfigError."""
+        tip = self.tip(self.default_branch)
+        config = _read_config(self.ask(Content(tip, CONFIG_PATH)) if tip else None)
+        return config.but(**self.overrides) if self.overrides else config
+
+    @property
+    def config_problem(self) -> str | None:
+        try:
+            _ = self.config
+        except CrewError as error:
+            return str(error)
+        return None

@@ -1,0 +1,13 @@
+"""Taking credentials out of text before anyone sees it."""
+
+import re
+
+_CREDENTIAL = re.compile(
+    r"gh[psour]_[A-Za-z0-9._-]{36,}|github_pat_\w{22,}|\bsk-[A-Za-z0-9_-]{20,}|\b(?:AKIA|ASIA)[A-Z0-9]{16}\b"
+    r"|-----BEGIN [A-Z ]*PRIVATE KEY-----(?s:.*?)(?:-----END [A-Z ]*PRIVATE KEY-----|\Z)"
+    r"|(?<=://)[^/\s:@]{1,200}:[^/\s@]{1,1000}(?=@)"
+)
+
+
+def redact(text: str) -> str:
+    return _CREDENTIAL.sub("[redacted]", text)

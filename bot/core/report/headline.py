@@ -1,0 +1,63 @@
+"""A report's first line: the outcome, and what the reader should do now."""
+
+from dataclasses import dataclass
+
+from bot.core.judge.verdict import Check, Outcome
+from bot.core.lifecycle.records import Cause, State, Task
+from bot.core.report.text import counted, prose
+from bot.core.report.waits import Wait
+
+NOTHING = "Nothing to do yet."
+_AGAIN = "add `crew:ready` again"
+_HALTS = {
+    Cause.UNREADABLE: ("crew could not read this task", f"Fix the lines below, then {_AGAIN}."),
+    Cause.UNAPPROVED: ("the issue was edited after it was approved", f"Read it once more, then {_AGAIN}."),
+    Cause.SETUP: ("set-up failed before the agent started", f"Fix the cause below, then {_AGAIN}."),
+    Cause.RUNNER: ("no runner could finish the job", f"Check the runners, then {_AGAIN}."),
+    Cause.REFUSED: ("the work could not be published", f"It is kept. Fix the cause below, then {_AGAIN}."),
+    Cause.PULL_CLOSED: ("the PR was closed unmerged", f"To start afresh, {_AGAIN}."),
+    Cause.ISSUE_CLOSED: ("the issue was closed", f"To start afresh, reopen it and {_AGAIN}."),
+    Cause.ISSUE_GONE: ("the issue was deleted or transferred", "Nothing to do."),
+}
+
+
+@dataclass(frozen=True)
+class Headline:
+    icon: str
+    outcome: str
+    next_action: str
+    needs_person: bool = False
+
+    def __str__(self) -> str:
+        return f"{self.icon} **{self.outcome}.** {self.next_action}"
+
+
+def headline(task: Task, wait: Wait | None, pull: str | None) -> Headline:
+    """`pull` is what to call the task's PR where this line is shown."""
+    if wait and not task.ended:
+        return Headline("⏸️", f"Waiting {wait.reason}", wait.next_action, wait.needs_person)
+    if task.halt and task.halt.cause is not Cause.FAILED:
+        what, remedy = _HALTS[task.halt.cause]
+        if task.ended:
+            return Headline("⚪", f"Ended: {what}", remedy)
+        return Headline("🛑", f"Blocked: {what}", remedy, needs_person=True)
+    if task.state is State.MERGED:
+        return Headline("🟣", f"Done: {pull} is merged", "Nothing to do.")
+    if task.verdict and task.state is State.BLOCKED:
+        fail = f"FAIL after {counted(task.attempts, 'attempt')}: {_first(task.verdict.failures)}"
+        finish = f"Finish {pull}, which stays a draft, or edit" if pull else "Edit"
+        return Headline("❌", fail, f"{finish} the issue and {_AGAIN}.", needs_person=True)
+    if task.verdict and task.state is State.PASSED:
+        if task.verdict.outcome is Outcome.PASS:
+            return Headline("✅", f"PASS: {pull} is ready", "Review and merge it.", needs_person=True)
+        check = f"Check that yourself, then mark {pull} ready."
+        return Headline("⚠️", f"Not verified: {_first(task.verdict.doubts)}", check, needs_person=True)
+    if task.state is State.JUDGING:
+        return Headline("🔎", f"Checking {pull or 'the work'}", NOTHING)
+    again = f", attempt {task.attempts} of {task.allowance}" if task.attempts > 1 else ""
+    return Headline("🔨", f"Working{again}", NOTHING)
+
+
+def _first(checks: tuple[Check, ...]) -> str:
+    more = f" (and {len(checks) - 1} more)" if len(checks) > 1 else ""
+    return prose(checks[0].summary, 120).rstrip(".") + more

@@ -1,0 +1,46 @@
+"""The one model behind the issue's comment, the PR's summary and the command line's JSON."""
+
+from bot.core.judge.verdict import Check, Outcome
+from bot.core.model import Value
+
+
+class TaskRow(Value):
+    id: str
+    title: str
+    state: str
+    outcome: Outcome
+    attempts: int
+    branch: str
+    commit: str | None = None
+    files: tuple[str, ...] = ()
+    checks: tuple[Check, ...] = ()
+    next_action: str  # Markdown
+
+
+class Report(Value):
+    """Fields marked Markdown are crew's own and safe to post. All other text is not."""
+
+    issue: int
+    title: str
+    state: str
+    outcome: Outcome | None = None  # None while crew is still at work
+    headline: str  # Markdown
+    pull_headline: str  # Markdown
+    next_action: str  # Markdown
+    needs_person: bool = False
+    detail: str = ""
+    branch: str
+    pull: int | None = None
+    commit: str | None = None
+    pushed: bool = True
+    closes: bool = False
+    parallel: bool = False
+    checks: tuple[Check, ...] = ()
+    tasks: tuple[TaskRow, ...] = ()
+    files: tuple[str, ...] = ()
+    claim: str = ""
+    notes: tuple[str, ...] = ()  # Markdown, for the issue alone
+    seconds: float | None = None
+    cost_usd: float = 0
+    unpriced_jobs: int = 0
+    assignee: str | None = None

@@ -1,0 +1,35 @@
+"""Branch names, PR titles and commit messages, made from a title that anyone may have written."""
+
+import re
+
+from slugify import slugify
+
+from bot.core.report.text import safe
+
+_CONVENTIONAL = re.compile(r"(build|chore|ci|docs|feat|fix|perf|refactor|revert|style|test)(\([^)]*\))?!?: ")
+_TYPES = {
+    "fix": r"\b(fix\w*|bugs?|crash\w*|broken|regression)\b",
+    "docs": r"\b(docs?|document\w*|readme)\b",
+    "test": r"^(add |write )?(\w+ )?tests?\b",
+    "refactor": r"^(refactor|rename|tidy|simplify|clean)",
+}
+
+
+def branch_name(issue: int, title: str) -> str:
+    return f"crew/{issue}-{slugify(title, max_length=40, word_boundary=True, save_order=True) or 'task'}"
+
+
+def subject(title: str) -> str:
+    """The title as a conventional commit's first line."""
+    if not _CONVENTIONAL.match(title):
+        kind = next(
+            (kind for kind, words in _TYPES.items() if re.search(words, title, re.IGNORECASE)), "feat"
+        )
+        title = re.sub(r"^fix(es)?:? +", "", title, flags=re.IGNORECASE)
+        title = f"{kind}: {title[0].lower() + title[1:] if re.match(r'[A-Z][a-z]* ', title) else title}"
+    return safe(title, "plain", 100)
+
+
+def commit_message(title: str, issue: int) -> str:
+    """Never a closing keyword: only the PR's body can take that back."""
+    return f"{subject(title)}\n\nRefs #{issue}\n"

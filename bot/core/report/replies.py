@@ -1,0 +1,71 @@
+"""Answers to commands, and the plain-text causes that a report quotes."""
+
+from difflib import get_close_matches
+
+from slugify import slugify
+
+from bot.core.protocol import JobResult
+from bot.core.report.text import code
+
+COMMANDS = {
+    "go": ("", "Starts work, like the `crew:ready` label, even past an open PR or an assignee"),
+    "status": ("", "Refreshes the report"),
+    "help": ("", "Shows this list"),
+}
+
+
+def word(typed: str) -> str:
+    """A command's name, fit to be part of a key or a marker."""
+    return slugify(typed, max_length=20)
+
+
+def command_list() -> str:
+    rows = (f"| `/crew {name}{argument}` | {effect} |" for name, (argument, effect) in COMMANDS.items())
+    intro = "Start a line with one of these. They need write access."
+    return "\n".join([intro, "", "| Command | Effect |", "|---|---|", *rows])
+
+
+def unknown_command(name: str) -> str:
+    close = get_close_matches(name[:20], COMMANDS, n=1, cutoff=0.5)
+    hint = f"Did you mean `/crew {close[0]}`?" if close else "`/crew help` lists the commands."
+    return f"{code('/crew ' + name)} is not a command, so nothing was done. {hint}"
+
+
+def needs_write_access() -> str:
+    return (
+        "Only people with write access can start or steer crew, so nothing was done. "
+        "A maintainer can add the `crew:ready` label."
+    )
+
+
+def needs_open_issue(command: str) -> str:
+    return f"`/crew {command}` works on an open issue, so nothing was done."
+
+
+def already_merged(pull: int | None) -> str:
+    return f"crew's #{pull} for this issue is already merged. Comment `/crew go` to run it again."
+
+
+def no_run() -> str:
+    return "crew is not working on this. Label an issue `crew:ready` to start."
+
+
+def no_such_branch(branch: str) -> str:
+    return f"The branch {branch} does not exist."
+
+
+def unreadable_bundle() -> str:
+    return "The runner's work kept arriving damaged."
+
+
+def job_cancelled() -> str:
+    return "The job was cancelled each time that the App lost access to the repository."
+
+
+def branch_moved() -> str:
+    return "People kept pushing to the lines that the agent was changing."
+
+
+def job_trouble(result: JobResult) -> str:
+    red = (f"$ {step.command}\n{step.log}" for step in result.steps if not step.green)
+    return "\n".join(filter(None, [*red, result.detail]))

@@ -1,0 +1,69 @@
+"""Untrusted text made safe to post: redacted, cut short, and unable to ping, close or forge."""
+
+import re
+from typing import Literal
+
+from bot.core.redact import redact
+
+_JOINER = "\u2060"  # invisible, and enough to stop GitHub from seeing a mention or a reference
+_ESCAPES = re.compile(r"\x1b\[[0-9;?]*[A-Za-z]|[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
+# These act even from a code block, because a squash merge can copy a PR's body into a commit message.
+_ALWAYS_LIVE = re.compile(
+    r"\b(?:clos(?=e[sd]?\b)|fi(?=x(?:e[sd])?\b)|resolv(?=e[sd]?\b))(?=\w+[\s:*_`]*\S{0,200}(?:#|GH-|/issues/)\d)"
+    r"|<(?=!--)|\[(?=(?:skip|no) (?:ci|actions)\]|(?:ci|actions) skip\])|\bskip-(?=checks)",
+    re.IGNORECASE,
+)
+_LIVE_IN_PROSE = re.compile(r"@(?=\w)|#(?=\d)|\bGH-(?=\d)|:(?=//)|\bwww(?=\.)", re.IGNORECASE)
+_MARKDOWN = re.compile(r"[\\`*_\[\]<>|~&$]")
+
+
+def safe(text: str, form: Literal["plain", "prose", "code", "block"], limit: int) -> str:
+    """Plain is for a title or commit subject; the others are Markdown. A block keeps its end, like a log."""
+    # Redacting a little more than is kept stays quick, and still sees a secret that straddles the cut.
+    text = text[-limit - 4096 :] if form == "block" else text[: limit + 4096]
+    text = redact(_ESCAPES.sub("", text.encode(errors="replace").decode()))
+    if form == "block":
+        text = text.strip("\n") if len(text) <= limit else "[…]" + text[-limit:].rstrip("\n")
+    else:
+        text = " ".join(text.split())
+        text = text if len(text) <= limit else text[: limit - 1] + "…"
+    text = _ALWAYS_LIVE.sub(rf"\g<0>{_JOINER}", text)
+    ticks = max((len(run) for run in re.findall("`+", text)), default=0)
+    if form == "block":
+        fence = "`" * max(3, ticks + 1)
+        return f"{fence}text\n{text}\n{fence}"
+    if form == "code":
+        padding = " " if ticks or not text else ""
+        return f"{'`' * (ticks + 1)}{padding}{text}{padding}{'`' * (ticks + 1)}"
+    text = _LIVE_IN_PROSE.sub(rf"\g<0>{_JOINER}", text)
+    return text if form == "plain" else _MARKDOWN.sub(r"\\\g<0>", text)
+
+
+def prose(text: str, limit: int = 300) -> str:
+    """For the middle of a line."""
+    return safe(text, "prose", limit)
+
+
+def code(text: str) -> str:
+    return safe(text, "code", 200)
+
+
+def block(text: str, limit: int = 2000) -> str:
+    return safe(text, "block", limit)
+
+
+def codes(texts: tuple[str, ...], most: int = 5) -> str:
+    more = f" and {len(texts) - most:,} more" if len(texts) > most else ""
+    return ", ".join(map(code, texts[:most])) + more
+
+
+def counted(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'' if number == 1 else 's'}"
+
+
+def duration(seconds: float) -> str:
+    minutes, seconds = divmod(round(seconds), 60)
+    hours, minutes = divmod(minutes, 60)
+    if hours:
+        return f"{hours}h {minutes}m"
+    return f"{minutes}m {seconds}s" if minutes and seconds else f"{minutes}m" if minutes else f"{seconds}s"

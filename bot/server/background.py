@@ -1,0 +1,145 @@
+"""Background work on DBOS: one queue, with one partition for each repository."""
+
+import logging
+import threading
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from time import time
+from uuid import uuid4
+
+from dbos import DBOS, DBOSClient
+from sqlalchemy import Connection, Engine
+
+from bot.server.github.app import App
+from bot.server.github.client import RateLimited, Refused, Unavailable
+from bot.server.reconcile.reconciler import Reconciler
+from bot.server.settings import Settings
+from bot.server.store import jobs, repositories, servers
+
+QUEUE = "repositories"
+VERSION = "crew"  # never changes: DBOS strands the work of any other version
+TICK_SECONDS = 0.25
+log = logging.getLogger(__name__)
+
+
+class Background:
+    """One per process, started after the fork."""
+
+    def __init__(self, settings: Settings, engine: Engine, app: App) -> None:
+        self.job_offered = threading.Condition()
+        self.stopping = threading.Event()
+        self._settings, self._engine, self._executor = settings, engine, str(uuid4())
+        self._reconciler = Reconciler(settings, engine, app, self._offer_jobs)
+        self._silence = settings.crew_lease_seconds / 2
+
+    def start(self) -> None:
+        DBOS(
+            config={
+                "name": "crew",
+                "system_database_url": self._engine.url.render_as_string(hide_password=False),
+                "system_database_engine": self._engine,
+                "application_version": VERSION,
+                "executor_id": self._executor,
+                "log_level": "ERROR",
+                "use_listen_notify": False,
+            }
+        )
+
+        @DBOS.workflow(name="reconcile", max_recovery_attempts=None)
+        def reconcile(repository: int) -> None:
+            self._reconciler.reconcile(repository)
+
+        @DBOS.workflow(name="discover", max_recovery_attempts=None)
+        def discover() -> None:
+            try:
+                self._reconciler.discover()
+            except (Unavailable, Refused, RateLimited) as trouble:
+                log.warning("The App's installations can't be listed: %s", trouble)
+
+        with self._engine.begin() as db:
+            servers.beat(db, self._executor, time())
+            jobs.extend_leases(db, time() + self._settings.crew_lease_seconds)
+        DBOS.launch()
+        DBOS.register_queue(QUEUE, partition_concurrency=1, worker_concurrency=8, polling_interval_sec=0.25)
+        self._client = DBOSClient(system_database_engine=self._engine, application_name="crew")
+        self._every(TICK_SECONDS, self._tick)
+        self._every(min(2, self._silence / 4), self._recover)
+        self._every(self._settings.crew_sweep_seconds, self._sweep)
+
+    def stop(self) -> None:
+        self.stopping.set()
+        self._offer_jobs()
+        DBOS.destroy(workflow_completion_timeout_sec=5)
+        with self._engine.begin() as db:
+            servers.leave(db, self._executor)
+
+    @contextmanager
+    def waking(self) -> Iterator[tuple[Connection, Callable[[int], None]]]:
+        """A transaction, and a way to queue a repository's reconcile in it."""
+        with self._engine.begin() as db:
+
+            def wake(repository: int) -> None:
+                if repositories.mark_queued(db, repository):
+                    self._enqueue(db, "reconcile", str(repository), str(uuid4()), repository)
+
+            yield db, wake
+        DBOS.wake_queue(QUEUE)
+
+    def _enqueue(self, db: Connection, workflow: str, partition: str, id: str, *arguments: int) -> None:
+        self._client.enqueue_in_transaction(
+            db,
+            {
+                "workflow_name": workflow,
+                "workflow_id": id,
+                "queue_name": QUEUE,
+                "queue_partition_key": partition,
+                "app_version": VERSION,
+            },
+            *arguments,
+        )
+
+    def _offer_jobs(self) -> None:
+        with self.job_offered:
+            self.job_offered.notify_all()
+
+    def _tick(self) -> None:
+        """What time alone brings about: deadlines, sweeps, expired leases, and other servers' jobs."""
+        with self._engine.connect() as db:
+            due, expired = repositories.due(db, time()), jobs.any_expired(db, time())
+            queued = jobs.any_queued(db, time())
+        if due or expired:
+            with self.waking() as (db, wake):
+                for repository in sorted({*due, *(jobs.expire(db, time()) if expired else ())}):
+                    wake(repository)
+        if queued:
+            self._offer_jobs()
+
+    def _recover(self) -> None:
+        """A dead process blocks its repositories until another takes its work."""
+        with self._engine.begin() as db:
+            servers.beat(db, self._executor, time())
+        pending = DBOS.list_workflows(status="PENDING", load_input=False, load_output=False)
+        with self._engine.connect() as db:
+            alive = servers.alive(db, time() - self._silence)
+        if dead := {workflow.executor_id for workflow in pending if workflow.executor_id} - alive:
+            DBOS.recover_workflows(sorted(dead))
+
+    def _sweep(self) -> None:
+        over = DBOS.list_workflows(status=["SUCCESS", "ERROR"], load_input=False, load_output=False)
+        if over:
+            DBOS.delete_workflows([workflow.workflow_id for workflow in over])
+        tick = int(time() / self._settings.crew_sweep_seconds)
+        with self.waking() as (db, _):
+            servers.forget(db, time() - 10 * self._silence)
+            self._enqueue(db, "discover", "installations", f"discover-{tick}")
+
+    def _every(self, seconds: float, chore: Callable[[], None]) -> None:
+        def repeat() -> None:
+            while not self.stopping.is_set():
+                try:
+                    chore()
+                except Exception:
+                    log.exception("%s failed and will run again", chore.__name__)
+                self.stopping.wait(seconds)
+
+        threading.Thread(target=repeat, name=chore.__name__, daemon=True).start()

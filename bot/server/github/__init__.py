@@ -1,0 +1,1 @@
+"""GitHub as crew reads and writes it."""

@@ -1,0 +1,90 @@
+"""The App's identities: its JWT, and cached tokens for its installations."""
+
+import threading
+from collections.abc import Iterator
+from dataclasses import dataclass
+from datetime import datetime
+from functools import cached_property
+from time import time
+from typing import Any
+
+import jwt
+from cachetools import LRUCache, TLRUCache, TTLCache, cachedmethod
+from cryptography.hazmat.primitives.asymmetric.rsa import RSAPrivateKey
+from cryptography.hazmat.primitives.serialization import load_pem_private_key
+
+from bot.git.repository import Author
+from bot.server.github.client import Client, Transport
+
+# A token is dropped this long before it expires, so that a slow clone or push can finish with it.
+TOKEN_MARGIN_SECONDS = 600
+
+
+@dataclass(frozen=True)
+class Token:
+    value: str
+    expires_at: float
+    permissions: dict[str, str]
+
+
+class App:
+    def __init__(self, app_id: str, private_key: str, transport: Transport) -> None:
+        key = load_pem_private_key(private_key.encode(), password=None)
+        assert isinstance(key, RSAPrivateKey)
+        self._id, self._key, self._transport = app_id, key, transport
+        self._lock = threading.RLock()
+        self._jwts: TTLCache[Any, str] = TTLCache(1, ttl=300)
+        self._clients = LRUCache[Any, Client](10_000)
+        self._tokens = TLRUCache[tuple[int, int | None], Token](
+            10_000, lambda _key, token, _now: token.expires_at - TOKEN_MARGIN_SECONDS, timer=time
+        )
+        self.client = Client(transport, "app", self._jwt)
+
+    @cached_property
+    def bot(self) -> str:
+        return f"{self.client.get('/app')['slug']}[bot]"
+
+    @cached_property
+    def author(self) -> Author:
+        return Author(self.bot, f"{self.bot}@users.noreply.github.com")
+
+    def repositories(self) -> Iterator[tuple[int, Any]]:
+        """Every repository that the App is installed on, with its installation's id."""
+        for installation in self.client.pages("/app/installations"):
+            if not installation.get("suspended_at"):
+                listed = self.installation(installation["id"]).pages(
+                    "/installation/repositories", "repositories"
+                )
+                yield from ((installation["id"], repository) for repository in listed)
+
+    @cachedmethod(lambda self: self._clients, lock=lambda self: self._lock)
+    def installation(self, installation: int) -> Client:
+        return Client(
+            self._transport,
+            f"installation {installation}",
+            lambda: self.token(installation).value,
+            lambda: self.forget(installation),
+        )
+
+    def token(self, installation: int, reading: int | None = None) -> Token:
+        """With `reading`, a token that can only read that one repository's contents."""
+        with self._lock:
+            if token := self._tokens.get((installation, reading)):
+                return token
+        narrowed = {"repository_ids": [reading], "permissions": {"contents": "read"}} if reading else {}
+        reply = self.client.request("POST", f"/app/installations/{installation}/access_tokens", narrowed)
+        expires_at = datetime.fromisoformat(reply["expires_at"]).timestamp()
+        token = Token(reply["token"], expires_at, reply.get("permissions", {}))
+        with self._lock:
+            self._tokens[installation, reading] = token
+        return token
+
+    def forget(self, installation: int) -> None:
+        with self._lock:
+            for key in [key for key in self._tokens if key[0] == installation]:
+                self._tokens.pop(key, None)
+
+    @cachedmethod(lambda self: self._jwts, lock=lambda self: self._lock)
+    def _jwt(self) -> str:
+        issued = int(time()) - 60  # GitHub's advice against clock drift
+        return jwt.encode({"iat": issued, "exp": issued + 600, "iss": self._id}, self._key, algorithm="RS256")

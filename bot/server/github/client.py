@@ -1,0 +1,185 @@
+"""Requests to GitHub: paging, ETags, redirects and the one retry policy."""
+
+import threading
+import time
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import dataclass, field
+from typing import Any
+from urllib.parse import urlsplit
+
+import gidgethub
+import requests
+from cachetools import LRUCache
+from gidgethub import sansio
+from tenacity import Retrying, retry_if_exception_type, stop_after_attempt, wait_random_exponential
+
+API_VERSION = "2022-11-28"
+TIMEOUT_SECONDS = 20
+ETAG_CACHE_BYTES = 32 * 2**20
+
+
+class Unavailable(Exception):
+    """GitHub did not answer properly. Trying later may work."""
+
+
+class RateLimited(Exception):
+    def __init__(self, until: float) -> None:
+        super().__init__(f"GitHub's rate limit holds for {until - time.time():.0f} more seconds")
+        self.until = until
+
+
+class Refused(Exception):
+    """GitHub understood and said no."""
+
+    def __init__(self, status: int, message: str) -> None:
+        super().__init__(message)
+        self.status = status
+
+
+@dataclass(frozen=True)
+class _Cached:
+    etag: str
+    headers: Mapping[str, str]
+    body: bytes
+
+
+@dataclass
+class Transport:
+    """What all of a process's clients share."""
+
+    base_url: str
+    write_gap_seconds: float = 1
+    retry_seconds: float = 0.5
+    session: requests.Session = field(default_factory=requests.Session)
+    etags: LRUCache[tuple[str, str], _Cached] = field(
+        default_factory=lambda: LRUCache(ETAG_CACHE_BYTES, lambda cached: len(cached.body) + 1024)
+    )
+    lock: threading.Lock = field(default_factory=threading.Lock)
+
+
+@dataclass
+class Client:
+    """One identity on GitHub, with its own rate limit."""
+
+    transport: Transport
+    identity: str
+    token: Callable[[], str]
+    forget_token: Callable[[], object] = lambda: None
+    _limited_until: float = 0
+    _next_write: float = 0
+
+    def get(self, path: str, **variables: Any) -> Any:
+        return self.request("GET", path, None, **variables)
+
+    def find(self, path: str, **variables: Any) -> Any:
+        """Like get, but None for what is not there or not visible."""
+        try:
+            return self.get(path, **variables)
+        except Refused as refusal:
+            if refusal.status in (301, 404, 410):
+                return None
+            raise
+
+    def pages(self, path: str, key: str | None = None, **variables: Any) -> Iterator[Any]:
+        url: str | None = self._url(path, variables)
+        url = f"{url}{'&' if '?' in str(url) else '?'}per_page=100"
+        while url:
+            data, url = self._retrying("GET", url, None)
+            yield from data[key] if key else data
+
+    def request(self, method: str, path: str, body: Any = None, /, **variables: Any) -> Any:
+        return self._retrying(method, self._url(path, variables), body)[0]
+
+    def write(self, method: str, path: str, body: Any = None, /, **variables: Any) -> Any:
+        self._pace()
+        return self.request(method, path, body, **variables)
+
+    def graphql(self, query: str, **variables: Any) -> Any:
+        if query.startswith("mutation"):
+            self._pace()
+        url = self.transport.base_url.rstrip("/").removesuffix("/v3") + "/graphql"
+        reply = self._retrying("POST", url, {"query": query, "variables": variables}, repeatable=True)[0]
+        if errors := reply.get("errors"):
+            if errors[0].get("type") == "RATE_LIMITED":
+                raise RateLimited(time.time() + 60)
+            if "type" not in errors[0]:
+                raise Unavailable(errors[0].get("message"))
+            raise Refused(422, errors[0]["message"])
+        return reply["data"]
+
+    def _pace(self) -> None:
+        """GitHub asks for a second between writes."""
+        with self.transport.lock:
+            turn = max(self._next_write, time.monotonic())
+            self._next_write = turn + self.transport.write_gap_seconds
+        time.sleep(max(0, turn - time.monotonic()))
+
+    def _url(self, path: str, variables: Mapping[str, Any]) -> str:
+        return sansio.format_url(path, variables, base_url=self.transport.base_url)
+
+    def _retrying(self, method: str, url: str, body: Any, repeatable: bool = False) -> tuple[Any, str | None]:
+        """A POST may have worked though its reply was lost, so the next pass looks before it tries again."""
+        repeatable = repeatable or method != "POST" or url.endswith("/access_tokens")
+        retrying = Retrying(
+            retry=retry_if_exception_type(Unavailable),
+            stop=stop_after_attempt(3 if repeatable else 1),
+            wait=wait_random_exponential(multiplier=self.transport.retry_seconds),
+            reraise=True,
+        )
+        return retrying(self._send, method, url, body)
+
+    def _send(self, method: str, url: str, body: Any) -> tuple[Any, str | None]:
+        if time.time() < self._limited_until:
+            raise RateLimited(self._limited_until)
+        with self.transport.lock:
+            cached = self.transport.etags.get((self.identity, url)) if method == "GET" else None
+        response = self._exchange(method, url, body, cached)
+        status, headers, content = (
+            response.status_code,
+            dict(response.headers.lower_items()),
+            response.content,
+        )
+        if status == 304 and cached:
+            # A page can be unchanged while a new one has begun behind it.
+            status, headers, content = 200, {**cached.headers, **headers}, cached.body
+        elif status == 200 and method == "GET" and "etag" in headers and len(content) < ETAG_CACHE_BYTES // 8:
+            with self.transport.lock:
+                self.transport.etags[self.identity, url] = _Cached(headers["etag"], headers, content)
+        return self._decipher(status, headers, content)
+
+    def _exchange(self, method: str, url: str, body: Any, cached: _Cached | None) -> requests.Response:
+        headers = sansio.create_headers("crew", jwt=self.token()) | {"x-github-api-version": API_VERSION}
+        headers |= {"if-none-match": cached.etag} if cached else {}
+        try:
+            # Redirects are not followed: requests would replay a write as a GET and call it a success.
+            return self.transport.session.request(
+                method, url, json=body, headers=headers, timeout=TIMEOUT_SECONDS, allow_redirects=False
+            )
+        except requests.RequestException as error:
+            raise Unavailable(f"{method} {urlsplit(url).path}: {type(error).__name__}") from error
+
+    def _decipher(self, status: int, headers: Mapping[str, str], content: bytes) -> tuple[Any, str | None]:
+        try:
+            data, _, next_page = sansio.decipher_response(status, headers, content)
+        except gidgethub.HTTPException as error:
+            if until := _limit_ends(status, headers, str(error)):
+                self._limited_until = until
+                raise RateLimited(until) from error
+            if status == 401:
+                self.forget_token()
+            if status == 401 or status >= 500:
+                raise Unavailable(f"GitHub answered {status}: {error}") from error
+            raise Refused(status, str(error)) from error
+        except ValueError as error:
+            raise Unavailable(f"GitHub's reply with status {status} could not be read") from error
+        return data, next_page
+
+
+def _limit_ends(status: int, headers: Mapping[str, str], message: str) -> float | None:
+    if status not in (403, 429):
+        return None
+    if "retry-after" in headers:
+        return time.time() + float(headers["retry-after"])
+    if headers.get("x-ratelimit-remaining") == "0":
+        return float(headers["x-ratelimit-reset"])
+    return time.time() + 60 if status == 429 or "rate limit" in message.casefold() else None

@@ -1,0 +1,38 @@
+"""One repository on GitHub, and the identity that crew has there."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Any
+
+from bot.git.repository import Remote
+from bot.server.github.app import App
+from bot.server.github.client import Client
+
+
+@dataclass(frozen=True)
+class Project:
+    app: App
+    installation: int
+    id: int
+    name: str
+    clone_url: str
+
+    @property
+    def client(self) -> Client:
+        return self.app.installation(self.installation)
+
+    @property
+    def remote(self) -> Remote:
+        return Remote(self.clone_url, self.app.token(self.installation).value)
+
+    def get(self, path: str, **variables: Any) -> Any:
+        return self.client.get(f"/repos/{self.name}/{path}", **variables)
+
+    def find(self, path: str, **variables: Any) -> Any:
+        return self.client.find(f"/repos/{self.name}/{path}", **variables)
+
+    def pages(self, path: str, key: str | None = None, **variables: Any) -> Iterator[Any]:
+        return self.client.pages(f"/repos/{self.name}/{path}", key, **variables)
+
+    def write(self, method: str, path: str, body: Any = None, /, **variables: Any) -> Any:
+        return self.client.write(method, f"/repos/{self.name}/{path}", body, **variables)

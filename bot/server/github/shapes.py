@@ -1,0 +1,65 @@
+"""GitHub's JSON as crew's facts. Real replies lack fields that the API description demands."""
+
+from datetime import UTC, datetime
+from typing import Any
+
+from bot.core.lifecycle.facts import Actor, Comment, Issue, IssueEvent, Pull
+
+
+def moment(stamp: str) -> float:
+    return datetime.fromisoformat(stamp).timestamp()
+
+
+def stamp(moment: float) -> str:
+    return datetime.fromtimestamp(moment, UTC).strftime("%Y-%m-%dT%H:%M:%SZ")
+
+
+def actor(data: Any) -> Actor:
+    return Actor(data["login"], data.get("type") == "Bot") if data else Actor(None)
+
+
+def issue(data: Any) -> Issue:
+    return Issue(
+        number=data["number"],
+        title=data["title"],
+        body=data.get("body") or "",
+        author=actor(data.get("user")),
+        open=data.get("state", "open") == "open",
+        labels=tuple(
+            label if isinstance(label, str) else label["name"] for label in data.get("labels") or ()
+        ),
+        assignees=tuple(person["login"] for person in data.get("assignees") or () if person),
+        is_pull="pull_request" in data,
+        node_id=data.get("node_id", ""),
+    )
+
+
+def issue_event(data: Any) -> IssueEvent:
+    label = (data.get("label") or {}).get("name", "")
+    return IssueEvent(data["id"], data["event"], actor(data.get("actor")), moment(data["created_at"]), label)
+
+
+def comment(data: Any) -> Comment:
+    return Comment(
+        id=data["id"],
+        issue=int(data["issue_url"].rpartition("/")[2]),
+        author=actor(data.get("user")),
+        body=data.get("body") or "",
+        created_at=moment(data["created_at"]),
+        updated_at=moment(data["updated_at"]),
+    )
+
+
+def pull(data: Any) -> Pull:
+    return Pull(
+        number=data["number"],
+        head=data["head"]["sha"],
+        branch=data["head"]["ref"],
+        target=data["base"]["ref"],
+        open=data["state"] == "open",
+        merged=bool(data.get("merged_at")),
+        draft=data.get("draft", False),
+        title=data["title"],
+        body=data.get("body") or "",
+        node_id=data["node_id"],
+    )

@@ -1,0 +1,65 @@
+"""`crew serve` as a process: migrations, then gunicorn, with the background work in its worker."""
+
+import logging
+import signal
+from typing import Any
+
+from flask import Flask
+from gunicorn.app.base import BaseApplication
+
+from bot.server.background import Background
+from bot.server.github.app import App
+from bot.server.github.client import Transport
+from bot.server.services import Services
+from bot.server.settings import Settings
+from bot.server.store.database import connect, migrate
+from bot.server.web.app import create_app
+
+THREADS = 256  # each waiting runner slot holds one
+
+
+class Server(BaseApplication):
+    def __init__(self, settings: Settings, bind: str) -> None:
+        self._settings, self._bind, self._key = settings, bind, settings.app_key()
+        self._services: Services | None = None
+        engine = connect(settings.database)
+        migrate(engine)
+        engine.dispose()
+        logging.basicConfig(level=logging.INFO, format="%(asctime)s %(levelname)s %(message)s")
+        super().__init__()
+
+    def load_config(self) -> None:
+        options = {
+            "bind": self._bind,
+            "worker_class": "gthread",
+            "threads": THREADS,
+            "graceful_timeout": 10,
+            "control_socket_disable": True,
+            "post_worker_init": self._started,
+            "worker_exit": self._stopped,
+        }
+        for name, value in options.items():
+            self.cfg.set(name, value)
+
+    def load(self) -> Flask:  # type: ignore[override]
+        settings = self._settings
+        if self._key and settings.app_id:
+            engine = connect(settings.database)
+            transport = Transport(settings.github_api_url, settings.crew_write_gap_seconds)
+            app = App(settings.app_id, self._key, transport)
+            self._services = Services(settings, engine, app, Background(settings, engine, app))
+        return create_app(self._services)
+
+    def _started(self, worker: Any) -> None:
+        if services := self._services:
+            services.background.start()
+
+            def release_long_polls(*arguments: Any) -> None:
+                services.background.stopping.set()
+                worker.handle_exit(*arguments)
+
+            signal.signal(signal.SIGTERM, release_long_polls)
+
+    def _stopped(self, _arbiter: Any, _worker: Any) -> None:
+        if self._services:
+            self._services.background.stop()

@@ -1,0 +1,1 @@
+"""Observe, decide, act: the only place where a task changes state."""

@@ -1,0 +1,91 @@
+"""Writes to GitHub. Each brings the pass's answers up to date with what it changed."""
+
+from dataclasses import replace
+from functools import singledispatch
+from typing import Any
+
+from bot.core.lifecycle import actions as a
+from bot.core.lifecycle import questions as q
+from bot.server.github import comments, shapes
+from bot.server.github.client import Refused, Unavailable
+from bot.server.reconcile.world import World
+
+Answers = dict[q.Question[Any], Any]
+
+
+@singledispatch
+def act(write: a.Write, world: World, answers: Answers) -> None:
+    raise TypeError(f"no way to carry out {write}")
+
+
+@act.register
+def _assign(write: a.Assign, world: World, answers: Answers) -> None:
+    reply = world.project.write("POST", f"issues/{write.issue}/assignees", {"assignees": [write.login]})
+    _amend(answers, q.IssueNow(write.issue), assignees=shapes.issue(reply).assignees)
+
+
+@act.register
+def _add_label(write: a.AddLabel, world: World, answers: Answers) -> None:
+    world.project.write("POST", f"issues/{write.issue}/labels", {"labels": [write.name]})
+    _amend(answers, q.IssueNow(write.issue), labels=(*answers[q.IssueNow(write.issue)].labels, write.name))
+
+
+@act.register
+def _remove_label(write: a.RemoveLabel, world: World, answers: Answers) -> None:
+    try:
+        world.project.write("DELETE", f"issues/{write.issue}/labels/{{name}}", name=write.name)
+    except Refused as refusal:
+        if refusal.status != 404:
+            raise
+    labels = answers[q.IssueNow(write.issue)].labels
+    _amend(answers, q.IssueNow(write.issue), labels=tuple(name for name in labels if name != write.name))
+
+
+@act.register
+def _react(write: a.React, world: World, answers: Answers) -> None:
+    world.project.write("POST", f"issues/comments/{write.comment}/reactions", {"content": write.reaction})
+
+
+@act.register
+def _post(write: a.Post, world: World, answers: Answers) -> None:
+    comments.post(world.project, write.issue, write.name, write.body)
+
+
+@act.register
+def _push(write: a.Push, world: World, answers: Answers) -> None:
+    world.mirror.push(write)
+    branches = {**answers[q.Branches()], write.branch: write.commit}
+    answers[q.Branches()] = {name: commit for name, commit in branches.items() if commit}
+
+
+@act.register
+def _open_pull(write: a.OpenPull, world: World, answers: Answers) -> None:
+    fields = {"head": write.branch, "base": write.target, "title": write.title, "body": write.body}
+    try:
+        reply = world.project.write("POST", "pulls", fields | {"draft": True})
+    except Refused as refusal:
+        if "already exists" in str(refusal):
+            raise Unavailable("GitHub has the PR but doesn't list it yet") from refusal
+        if "draft" not in str(refusal).casefold():
+            raise
+        reply = world.project.write("POST", "pulls", fields)
+    pull = shapes.pull(reply)
+    answers[q.PullFrom(write.branch)] = answers[q.PullNow(pull.number)] = pull
+
+
+@act.register
+def _edit_pull(write: a.EditPull, world: World, answers: Answers) -> None:
+    world.project.write("PATCH", f"pulls/{write.number}", {"body": write.body})
+    _amend(answers, q.PullNow(write.number), body=write.body)
+
+
+@act.register
+def _set_draft(write: a.SetDraft, world: World, answers: Answers) -> None:
+    name = "convertPullRequestToDraft" if write.draft else "markPullRequestReadyForReview"
+    mutation = f"mutation($id: ID!){{{name}(input:{{pullRequestId:$id}}){{pullRequest{{isDraft}}}}}}"
+    world.project.client.graphql(mutation, id=write.node_id)
+    _amend(answers, q.PullNow(write.number), draft=write.draft)
+
+
+def _amend(answers: Answers, question: q.Question[Any], **changes: Any) -> None:
+    answers[question] = replace(answers[question], **changes)

@@ -1,0 +1,99 @@
+"""One pass over a repository: decide, carry out, and decide again until nothing is left to do."""
+
+import logging
+from collections.abc import Callable
+from dataclasses import dataclass, field, replace
+from time import time
+
+from bot.core.lifecycle.actions import Action, Look, MoveCursor, Save, WakeAt, Write
+from bot.core.lifecycle.decide import Step, decide
+from bot.core.lifecycle.questions import Consumed, LastRun
+from bot.core.lifecycle.snapshot import Snapshot
+from bot.server.github.client import RateLimited, Refused
+from bot.server.reconcile.act import Answers, act
+from bot.server.reconcile.observe import observe
+from bot.server.reconcile.world import World
+from bot.server.store import events, jobs, repositories, runs
+from bot.server.store.repositories import Fenced
+
+log = logging.getLogger(__name__)
+
+
+@dataclass
+class Pass:
+    world: World
+    snapshot: Snapshot
+    jobs_queued: Callable[[], None]
+    answers: Answers = field(default_factory=dict)
+
+    def run(self) -> float | None:
+        """Gives the time at which a deadline needs another pass."""
+        self.snapshot = replace(self.snapshot, answers=self.answers)
+        last: tuple[Step, ...] = ()
+        while (decision := decide(self.snapshot, time())).steps:
+            for step in decision.steps:
+                try:
+                    if step in last:
+                        raise RuntimeError(f"this step changed nothing: {step.actions[0]!r:.300}")
+                    for action in step.actions:
+                        self._carry_out(action)
+                except (Fenced, RateLimited):
+                    raise
+                except Exception:
+                    log.exception("%s#%s is put off", self.snapshot.repository, step.issue or "")
+                    self.snapshot = replace(self.snapshot, stuck=self.snapshot.stuck | {step.issue})
+            last = decision.steps
+        return decision.wake_at
+
+    def _carry_out(self, action: Action) -> None:
+        match action:
+            case Look(question):
+                if question not in self.answers:
+                    self.answers[question] = observe(question, self.world)
+            case Save():
+                self._save(action)
+            case MoveCursor(to):
+                with self.world.engine.begin() as db:
+                    repositories.change(db, self.world.turn, cursor=to)
+                self.snapshot = replace(self.snapshot, cursor=to)
+            case WakeAt():
+                pass
+            case _:
+                self._write(action)
+
+    def _write(self, write: Write) -> None:
+        with self.world.engine.connect() as db:
+            repositories.check(db, self.world.turn)
+        try:
+            act(write, self.world, self.answers)
+        except Refused as refusal:
+            if refusal.status in (301, 307):
+                raise  # renamed meanwhile: the next pass has the new name
+            log.warning("GitHub refused %s: %s", type(write).__name__, refusal)
+            self.snapshot = replace(self.snapshot, refused={**self.snapshot.refused, write: str(refusal)})
+        else:
+            self.snapshot = replace(self.snapshot, done=self.snapshot.done | {write})
+
+    def _save(self, save: Save) -> None:
+        repository, now, run = self.world.turn.id, time(), save.run
+        bundles = [self.world.mirror.pack(job.order.commit) for job in save.start]
+        with self.world.engine.begin() as db:
+            repositories.change(db, self.world.turn)
+            if save.consume:
+                events.consume(db, repository, save.consume, now)
+            if run:
+                id = runs.save(db, repository, run, self.snapshot.run_of(run.issue), now, save.finish)
+                if save.cancel:
+                    jobs.cancel(db, id, save.cancel)
+                for job, bundle in zip(save.start, bundles, strict=True):
+                    jobs.add(db, repository, id, job, bundle, now)
+                run = runs.by_id(db, id) if save.start or save.cancel else run.but(id=id)
+        if save.start:
+            self.jobs_queued()
+        if save.consume:
+            self.answers[Consumed(save.consume)] = True
+        if run:
+            by_id = {other.id: other for other in (*self.snapshot.runs, run)}
+            if save.finish:
+                self.answers[LastRun(run.issue)] = by_id.pop(run.id)
+            self.snapshot = replace(self.snapshot, runs=tuple(by_id.values()))

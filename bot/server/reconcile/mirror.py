@@ -1,0 +1,77 @@
+"""The server's bare copy of a repository. It is a cache: all of it can be made again."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+from bot.core.lifecycle.actions import Push
+from bot.git.repository import GitError, Repository
+from bot.server.github.client import Refused, Unavailable
+from bot.server.github.project import Project
+
+
+@dataclass
+class Mirror:
+    path: Path
+    project: Project
+
+    @cached_property
+    def git(self) -> Repository:
+        return Repository.bare(self.path)
+
+    def branches(self) -> dict[str, str]:
+        """As GitHub has them now."""
+        try:
+            self.git.fetch(self.project.remote, "+refs/heads/*:refs/heads/*")
+        except GitError:
+            self.project.app.forget(self.project.installation)
+            # Only this pass uses the mirror, so any lock was left by a killed one.
+            for lock in self.path.rglob("*.lock"):
+                lock.unlink()
+            raise
+        listed = self.git.run("for-each-ref", "--format=%(refname:strip=2) %(objectname)", "refs/heads")
+        return dict(line.split(" ") for line in listed.split("\n") if line)
+
+    def push(self, push: Push) -> None:
+        assert push.branch.startswith("crew/"), "crew writes only to its own branches"
+        ref, remote = f"refs/heads/{push.branch}", self.project.remote
+        lease = f"--force-with-lease={ref}:{push.expected or ''}"
+        spec = f"{push.commit or ''}:{ref}"
+        done = self.git.call("push", "--porcelain", lease, "--", remote.url, spec, env=remote.environment())
+        said = (done.stdout + done.stderr).decode(errors="replace")
+        if "[remote rejected]" in said and not any(
+            race in said for race in ("lock", "failed to update ref", "Internal")
+        ):
+            raise Refused(403, said.strip())
+        if done.returncode:
+            self.project.app.forget(self.project.installation)
+            raise Unavailable(f"git push failed: {said.strip()}")
+        self.git.run("update-ref", *((ref, push.commit) if push.commit else ("-d", ref)))
+
+    def pack(self, commit: str) -> bytes | None:
+        """What a runner needs besides GitHub to check this commit out."""
+        listed = self.git.run("rev-list", "--boundary", commit, "--not", "--branches").split()
+        if not listed:
+            return None
+        with self._scratch() as file:
+            self.git.write_bundle(file, commit, [sha[1:] for sha in listed if sha.startswith("-")])
+            return file.read_bytes()
+
+    def unpack(self, bundle: bytes, ref: str) -> str | None:
+        """The bundle's commit; None if the bundle is at fault rather than this machine."""
+        with self._scratch() as file:
+            file.write_bytes(bundle)
+            try:
+                return self.git.read_bundle(file, ref)
+            except GitError as error:
+                if "No space left" in str(error) or not (self.path / "HEAD").exists():
+                    raise
+                return None
+
+    @contextmanager
+    def _scratch(self) -> Iterator[Path]:
+        with TemporaryDirectory(dir=self.git.path) as folder:
+            yield Path(folder) / "work.bundle"

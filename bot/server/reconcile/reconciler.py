@@ -1,0 +1,94 @@
+"""Taking a repository's turn, and setting the time of its next."""
+
+import logging
+from collections.abc import Callable
+from dataclasses import dataclass
+from time import time
+
+from sqlalchemy import Engine
+
+from bot.core.lifecycle.snapshot import Snapshot
+from bot.server.github.app import App
+from bot.server.github.client import RateLimited, Refused, Unavailable
+from bot.server.github.project import Project
+from bot.server.reconcile.loop import Pass
+from bot.server.reconcile.mirror import Mirror
+from bot.server.reconcile.world import World
+from bot.server.settings import Settings
+from bot.server.store import jobs, repositories, runs
+from bot.server.store.repositories import Fenced, Turn
+
+log = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True)
+class Reconciler:
+    settings: Settings
+    engine: Engine
+    app: App
+    jobs_queued: Callable[[], None]
+
+    def reconcile(self, repository: int) -> None:
+        sweep = self.settings.crew_sweep_seconds
+        with self.engine.begin() as db:
+            turn = repositories.take_turn(db, repository, time() + sweep)
+        back_off = min(sweep, 2 ** min(turn.failures, 16) / 2)
+        try:
+            try:
+                wake_at, failed = self._pass(turn)
+            except RateLimited as limit:
+                log.warning("%s: %s", turn.name, limit)
+                wake_at, failed, back_off = None, True, limit.until - time()
+            except (Unavailable, Refused) as trouble:
+                log.warning("%s can't be read: %s", turn.name, trouble)
+                if isinstance(trouble, Refused) and trouble.status in (403, 404):
+                    return self._leave(turn)
+                wake_at, failed = None, True
+            due_at = min(time() + (back_off if failed else sweep), wake_at or float("inf"))
+            with self.engine.begin() as db:
+                repositories.change(db, turn, due_at=due_at, failures=turn.failures + 1 if failed else 0)
+        except Fenced:
+            log.warning("%s was taken over by a later pass", turn.name)
+
+    def discover(self) -> None:
+        """Finds the repositories that no webhook announced."""
+        with self.engine.connect() as db:
+            known = repositories.installed(db)
+        for installation, found in self.app.repositories():
+            if known.get(found["id"]) != (installation, found["full_name"]):
+                with self.engine.begin() as db:
+                    repositories.note(db, found["id"], installation, found["full_name"], time())
+
+    def _leave(self, turn: Turn) -> None:
+        """The App was removed or suspended. Its runs stay open, and go on if it comes back."""
+        with self.engine.begin() as db:
+            repositories.change(db, turn, installed=False, due_at=None)
+            jobs.cancel_all(db, turn.id)
+
+    def _pass(self, turn: Turn) -> tuple[float | None, bool]:
+        try:
+            # By id, which a rename doesn't change.
+            found = self.app.installation(turn.installation).get(f"/repositories/{turn.id}")
+        except (Unavailable, RateLimited):
+            with self.engine.begin() as db:
+                repositories.change(db, turn, sighted_since=time())
+            raise
+        project = Project(self.app, turn.installation, turn.id, found["full_name"], found["clone_url"])
+        with self.engine.begin() as db:
+            if (turn.name, turn.clone_url) != (project.name, project.clone_url):
+                repositories.change(db, turn, name=project.name, clone_url=project.clone_url)
+            open_runs = runs.open_runs(db, turn.id)
+        snapshot = Snapshot(
+            repository=project.name,
+            default_branch=found["default_branch"],
+            bot=self.app.bot,
+            runs=open_runs,
+            known_since=turn.known_since,
+            cursor=turn.cursor,
+            sighted_since=turn.sighted_since,
+            patience=self.settings.patience,
+            overrides=self.settings.crew_config_overrides,
+        )
+        mirror = Mirror(self.settings.crew_home.resolve() / "mirrors" / f"{turn.id}.git", project)
+        sweep = Pass(World(self.engine, turn, project, mirror), snapshot, self.jobs_queued)
+        return sweep.run(), bool(sweep.snapshot.stuck)

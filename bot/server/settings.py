@@ -1,0 +1,78 @@
+"""The server's settings, from the environment."""
+
+from pathlib import Path
+from typing import Self
+
+import click
+from cryptography.hazmat.primitives.serialization import load_pem_private_key
+from pydantic import Field, PositiveFloat, SecretStr, ValidationError
+from pydantic_settings import BaseSettings, SettingsConfigDict
+
+from bot.core.errors import CrewError
+from bot.core.lifecycle.snapshot import Patience
+
+
+class Settings(BaseSettings):
+    model_config = SettingsConfigDict(env_ignore_empty=True)
+
+    app_id: str | None = None
+    private_key: SecretStr | None = None
+    private_key_path: Path | None = None
+    webhook_secret: SecretStr | None = None
+    github_api_url: str = "https://api.github.com"
+    database_url: str | None = None
+    port: int = Field(default=3000, ge=0, le=65535)
+    crew_home: Path = Path(click.get_app_dir("crew"))
+    crew_runner_token: SecretStr | None = None
+    crew_lease_seconds: PositiveFloat = 60
+    crew_sweep_seconds: PositiveFloat = 60
+    crew_write_gap_seconds: float = Field(default=1, ge=0)
+    crew_checks_wait_seconds: float = Field(default=Patience.checks_appear_seconds, ge=0)
+    crew_checks_quiet_seconds: float = Field(default=Patience.checks_quiet_seconds, ge=0)
+    crew_checks_timeout_seconds: PositiveFloat = Patience.checks_timeout_seconds
+    crew_retry_seconds: float = Field(default=Patience.retry_seconds, ge=0)
+    crew_config_overrides: dict[str, str | int] = Field(
+        default_factory=dict
+    )  # how `crew run` passes its flags
+
+    @classmethod
+    def load(cls) -> Self:
+        try:
+            return cls()
+        except ValidationError as error:
+            first = error.errors()[0]
+            raise CrewError(f"{str(first['loc'][0]).upper()}: {first['msg']}.") from error
+
+    @property
+    def patience(self) -> Patience:
+        return Patience(
+            self.crew_checks_wait_seconds,
+            self.crew_checks_quiet_seconds,
+            self.crew_checks_timeout_seconds,
+            self.crew_retry_seconds,
+        )
+
+    @property
+    def database(self) -> str:
+        return self.database_url or f"sqlite:///{self.crew_home.resolve() / 'crew.db'}"
+
+    def app_key(self) -> str | None:
+        """The App's private key; None if no App is configured. Half a configuration is an error."""
+        if not self.app_id:
+            return None
+        if not self.webhook_secret:
+            raise CrewError("WEBHOOK_SECRET is not set. Give GitHub and crew the same secret.")
+        try:
+            if self.private_key:
+                # Hosts that keep a setting on one line hold the key with written-out line breaks.
+                key = self.private_key.get_secret_value().replace("\\n", "\n")
+            elif self.private_key_path:
+                key = self.private_key_path.read_text(encoding="utf-8-sig")
+            else:
+                raise CrewError("APP_ID is set, but neither PRIVATE_KEY nor PRIVATE_KEY_PATH is.")
+            load_pem_private_key(key.encode(), password=None, unsafe_skip_rsa_key_validation=True)
+        except OSError as error:
+            raise CrewError(f"PRIVATE_KEY_PATH can't be read: {error}") from error
+        except (ValueError, TypeError) as error:
+            raise CrewError("The App's private key is not the .pem file that GitHub gave you.") from error
+        return key

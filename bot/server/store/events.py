@@ -1,0 +1,32 @@
+"""Requests that were consumed, and the text that webhooks showed with them."""
+
+from dataclasses import asdict
+
+from sqlalchemy import Connection, insert, select
+
+from bot.core.lifecycle.facts import Sighting
+from bot.server.store.database import upsert
+from bot.server.store.tables import events
+
+
+def consume(db: Connection, repository: int, key: str, now: float) -> None:
+    db.execute(insert(events).values(repository=repository, key=key, created_at=now))
+
+
+def consumed(db: Connection, repository: int, key: str) -> bool:
+    return bool(db.scalar(select(events.c.key).where(events.c.repository == repository, events.c.key == key)))
+
+
+def add_sighting(
+    db: Connection, repository: int, delivery: str, issue: int, seen: Sighting, now: float
+) -> None:
+    row = {"key": f"delivery:{delivery}", "issue": issue, "sighting": asdict(seen), "created_at": now}
+    db.execute(upsert(db, events).values(repository=repository, **row).on_conflict_do_nothing())
+
+
+def sightings(db: Connection, repository: int, issue: int) -> tuple[Sighting, ...]:
+    """Newest first."""
+    query = select(events.c.sighting).where(events.c.repository == repository, events.c.issue == issue)
+    return tuple(
+        Sighting(**seen) for seen in db.scalars(query.order_by(events.c.created_at.desc()).limit(50))
+    )

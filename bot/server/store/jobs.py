@@ -1,0 +1,181 @@
+"""The job queue: leases that expire, and fencing numbers that refuse a late runner."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Literal
+
+from sqlalchemy import ColumnElement, Connection, case, delete, func, insert, select, update
+
+from bot.core.lifecycle.actions import NewJob
+from bot.core.lifecycle.records import FOLLOW_UPS, JobStatus
+from bot.core.protocol import Ending, JobKind, JobResult, Order
+from bot.server.store.database import upsert
+from bot.server.store.tables import bundles, jobs, repositories, runners
+
+Direction = Literal["to runner", "from runner"]
+KEPT_LOG_CHARACTERS = 200_000
+
+
+class LeaseLost(Exception):
+    pass
+
+
+@dataclass(frozen=True)
+class Leased:
+    id: int
+    fence: int
+    repository: int
+    installation: int
+    name: str
+    clone_url: str
+    has_bundle: bool
+    order: Order
+
+
+def add(db: Connection, repository: int, run: int, job: NewJob, bundle: bytes | None, now: float) -> None:
+    """A job is unique by its input; asking for a cancelled one again queues it again."""
+    row = {
+        "task": job.task,
+        "status": JobStatus.QUEUED,
+        "commit": job.order.commit,
+        "parents": list(job.parents),
+        "order": job.order.model_dump(mode="json"),
+        "not_before": now + job.delay_seconds,
+    }
+    fixed = {"repository": repository, "run": run, "key": job.key, "kind": job.order.kind}
+    adding = upsert(db, jobs).values(fence=0, losses=0, log="", **fixed, **row)
+    cancelled = jobs.c.status == JobStatus.CANCELLED
+    adding = adding.on_conflict_do_update(index_elements=["run", "key"], set_=row, where=cancelled)
+    if id := db.scalar(adding.returning(jobs.c.id)):
+        db.execute(delete(bundles).where(bundles.c.job == id))
+        if bundle:
+            db.execute(insert(bundles).values(job=id, direction="to runner", content=bundle))
+
+
+def cancel(db: Connection, run: int, keys: Sequence[str]) -> None:
+    _cancel(db, (jobs.c.run == run) & jobs.c.key.in_(keys))
+
+
+def cancel_all(db: Connection, repository: int) -> None:
+    _cancel(db, jobs.c.repository == repository)
+
+
+def _cancel(db: Connection, which: ColumnElement[bool]) -> None:
+    unfinished = jobs.c.status.in_((JobStatus.QUEUED, JobStatus.LEASED))
+    db.execute(update(jobs).where(which, unfinished).values(status=JobStatus.CANCELLED))
+
+
+def any_queued(db: Connection, now: float) -> bool:
+    return db.scalar(select(jobs.c.id).where(_available(now)).limit(1)) is not None
+
+
+def lease(db: Connection, runner: str, now: float, seconds: float) -> Leased | None:
+    """Verification goes first: it is short, and finished work is waiting on it."""
+    first = (
+        select(jobs.c.id)
+        .where(_available(now))
+        .order_by(case((jobs.c.kind == JobKind.VERIFY, 0), else_=1), jobs.c.id)
+    )
+    first = first.limit(1).with_for_update(skip_locked=True)
+    taking = update(jobs).where(jobs.c.id == first.scalar_subquery(), _available(now))
+    taking = taking.values(
+        status=JobStatus.LEASED,
+        fence=jobs.c.fence + 1,
+        runner=runner,
+        started_at=now,
+        expires_at=now + seconds,
+    )
+    if not (
+        job := db.execute(taking.returning(jobs.c.id, jobs.c.fence, jobs.c.repository, jobs.c.order)).first()
+    ):
+        return None
+    home = db.execute(select(repositories).where(repositories.c.id == job.repository)).one()
+    has_bundle = db.scalar(select(bundles.c.job).where(bundles.c.job == job.id)) is not None
+    order = Order.model_validate(job.order)
+    return Leased(job.id, job.fence, home.id, home.installation, home.name, home.clone_url, has_bundle, order)
+
+
+def note_runner(db: Connection, name: str, now: float) -> None:
+    seen = upsert(db, runners).values(name=name, seen_at=now)
+    db.execute(seen.on_conflict_do_update(index_elements=["name"], set_={"seen_at": now}))
+
+
+def renew(db: Connection, id: int, fence: int, until: float, log: str = "") -> None:
+    room = func.length(jobs.c.log) < KEPT_LOG_CHARACTERS
+    grown = case((room, jobs.c.log + log.replace("\0", "")), else_=jobs.c.log)
+    if not db.execute(update(jobs).where(_held(id, fence)).values(expires_at=until, log=grown)).rowcount:
+        raise LeaseLost
+
+
+def put_back(db: Connection, id: int, fence: int, not_before: float) -> None:
+    """For a lease that never reached its runner."""
+    db.execute(update(jobs).where(_held(id, fence)).values(status=JobStatus.QUEUED, not_before=not_before))
+
+
+def finish(db: Connection, id: int, fence: int, result: JobResult, bundle: bytes | None, now: float) -> int:
+    """Stores the result with its work, and gives the repository to wake."""
+    ours = select(jobs.c.repository, jobs.c.status).where(jobs.c.id == id, jobs.c.fence == fence)
+    job = db.execute(ours).first()
+    if job and job.status == JobStatus.DONE:
+        return int(job.repository)  # the runner never saw the first acknowledgement
+    if not job or not _end(db, _held(id, fence), result, now):
+        raise LeaseLost
+    if bundle and result.ending is not Ending.RUNNER_FAILED:
+        db.execute(insert(bundles).values(job=id, direction="from runner", content=bundle))
+    return int(job.repository)
+
+
+def any_expired(db: Connection, now: float) -> bool:
+    return db.scalar(select(jobs.c.id).where(_expired(now)).limit(1)) is not None
+
+
+def expire(db: Connection, now: float) -> set[int]:
+    """Takes jobs back from silent runners, and gives the repositories to wake."""
+    lost = JobResult(ending=Ending.RUNNER_FAILED, detail="Each runner that took the job went silent.")
+    return _end(db, _expired(now), lost, now)
+
+
+def extend_leases(db: Connection, until: float) -> None:
+    """While the server was down, no runner could renew."""
+    db.execute(
+        update(jobs)
+        .where(jobs.c.status == JobStatus.LEASED, jobs.c.expires_at < until)
+        .values(expires_at=until)
+    )
+
+
+def bundle(db: Connection, id: int, direction: Direction) -> bytes | None:
+    which = (bundles.c.job == id) & (bundles.c.direction == direction)
+    content: bytes | None = db.scalar(select(bundles.c.content).where(which))
+    return content
+
+
+def start_commit(db: Connection, id: int) -> str:
+    return str(db.scalar(select(jobs.c.commit).where(jobs.c.id == id)))
+
+
+def _end(db: Connection, which: ColumnElement[bool], result: JobResult, now: float) -> set[int]:
+    """A runner's own failure queues the job again, a few times, with growing pauses."""
+    ending = update(jobs).where(which).returning(jobs.c.repository)
+    touched: set[int] = set()
+    if result.ending is Ending.RUNNER_FAILED:
+        again = {
+            "status": JobStatus.QUEUED,
+            "losses": jobs.c.losses + 1,
+            "not_before": now + 2 * jobs.c.losses,
+        }
+        touched |= set(db.scalars(ending.where(jobs.c.losses < FOLLOW_UPS).values(again)))
+    done = ending.values(status=JobStatus.DONE, finished_at=now, result=result.model_dump(mode="json"))
+    return touched | set(db.scalars(done))
+
+
+def _available(now: float) -> ColumnElement[bool]:
+    return (jobs.c.status == JobStatus.QUEUED) & (jobs.c.not_before <= now)
+
+
+def _held(id: int, fence: int) -> ColumnElement[bool]:
+    return (jobs.c.id == id) & (jobs.c.fence == fence) & (jobs.c.status == JobStatus.LEASED)
+
+
+def _expired(now: float) -> ColumnElement[bool]:
+    return (jobs.c.status == JobStatus.LEASED) & (jobs.c.expires_at < now)

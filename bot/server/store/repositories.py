@@ -1,0 +1,79 @@
+"""Repositories: which ones the App is on, when each is due, and who may reconcile it."""
+
+from dataclasses import dataclass
+from typing import Any
+
+from sqlalchemy import Connection, select, update
+
+from bot.server.store.database import upsert
+from bot.server.store.tables import repositories as table
+
+# The comment that brings a repository to crew's notice is a little older than that moment.
+GRACE_SECONDS = 600
+
+
+class Fenced(Exception):
+    """A later pass has taken the repository over; this one must write nothing more."""
+
+
+@dataclass(frozen=True)
+class Turn:
+    """One pass's exclusive right to a repository."""
+
+    id: int
+    fence: int
+    installation: int
+    name: str
+    clone_url: str | None
+    known_since: float
+    cursor: float
+    failures: int
+    sighted_since: float
+
+
+def note(db: Connection, id: int, installation: int, name: str, now: float) -> None:
+    current = {"installation": installation, "name": name, "installed": True, "due_at": now}
+    since = now - GRACE_SECONDS
+    fresh = {"known_since": since, "cursor": since, "sighted_since": now}
+    insert = upsert(db, table).values(id=id, queued=False, fence=0, failures=0, **current, **fresh)
+    db.execute(insert.on_conflict_do_update(index_elements=["id"], set_=current))
+
+
+def installed(db: Connection) -> dict[int, tuple[int, str]]:
+    rows = db.execute(select(table.c.id, table.c.installation, table.c.name).where(table.c.installed))
+    return {row.id: (row.installation, row.name) for row in rows}
+
+
+def is_queued(db: Connection, id: int) -> bool:
+    return bool(db.scalar(select(table.c.queued).where(table.c.id == id)))
+
+
+def mark_queued(db: Connection, id: int) -> bool:
+    """False if it was already."""
+    return bool(
+        db.execute(update(table).where(table.c.id == id, ~table.c.queued).values(queued=True)).rowcount
+    )
+
+
+def due(db: Connection, now: float) -> list[int]:
+    return list(db.scalars(select(table.c.id).where(table.c.due_at <= now, ~table.c.queued)))
+
+
+def take_turn(db: Connection, id: int, next_sweep: float) -> Turn:
+    """Clears the flag first, so that whatever happens from here on wakes another pass."""
+    taking = (
+        update(table).where(table.c.id == id).values(queued=False, fence=table.c.fence + 1, due_at=next_sweep)
+    )
+    return Turn(*db.execute(taking.returning(*(table.c[name] for name in Turn.__dataclass_fields__))).one())
+
+
+def change(db: Connection, turn: Turn, **values: Any) -> None:
+    """Also the fence for the rest of the transaction: the row stays locked until it ends."""
+    ours = update(table).where(table.c.id == turn.id, table.c.fence == turn.fence)
+    if not db.execute(ours.values(fence=turn.fence, **values)).rowcount:
+        raise Fenced
+
+
+def check(db: Connection, turn: Turn) -> None:
+    if db.scalar(select(table.c.fence).where(table.c.id == turn.id)) != turn.fence:
+        raise Fenced

@@ -1,0 +1,139 @@
+"""The schema. What is searched has a column; the rest of a record is its model's JSON."""
+
+from sqlalchemy import (
+    JSON,
+    BigInteger,
+    Boolean,
+    Column,
+    Double,
+    ForeignKey,
+    Index,
+    Integer,
+    LargeBinary,
+    MetaData,
+    Table,
+    Text,
+    UniqueConstraint,
+)
+
+metadata = MetaData()
+
+repositories = Table(
+    "repositories",
+    metadata,
+    Column("id", BigInteger, primary_key=True, autoincrement=False),  # GitHub's, which outlives a rename
+    Column("installation", BigInteger, nullable=False),
+    Column("name", Text, nullable=False),
+    Column("clone_url", Text),
+    Column("installed", Boolean, nullable=False),
+    Column("known_since", Double, nullable=False),
+    Column("cursor", Double, nullable=False),
+    Column("queued", Boolean, nullable=False),
+    Column("fence", Integer, nullable=False),
+    Column("due_at", Double, index=True),
+    Column("failures", Integer, nullable=False),
+    Column("sighted_since", Double, nullable=False),
+)
+
+runs = Table(
+    "runs",
+    metadata,
+    Column("id", Integer, primary_key=True),
+    Column("repository", ForeignKey("repositories.id"), nullable=False),
+    Column("issue", Integer, nullable=False),
+    Column("open", Boolean),  # true or NULL: NULLs never collide, so this row is the claim
+    Column("details", JSON, nullable=False),
+    UniqueConstraint("repository", "open", "issue", name="one_open_run_per_issue"),
+    Index("runs_by_issue", "repository", "issue"),
+)
+
+tasks = Table(
+    "tasks",
+    metadata,
+    Column("run", ForeignKey("runs.id"), primary_key=True),
+    Column("key", Text, primary_key=True),
+    Column("position", Integer, nullable=False),
+    Column("parent", Text),
+    Column("target", Text, nullable=False),
+    Column("state", Text, nullable=False),
+    Column("verdict", ForeignKey("verdicts.id")),
+    Column("details", JSON, nullable=False),
+)
+
+verdicts = Table(
+    "verdicts",
+    metadata,
+    Column("id", Integer, primary_key=True),
+    Column("run", ForeignKey("runs.id"), nullable=False, index=True),
+    Column("task", Text, nullable=False),
+    Column("commit", Text, nullable=False),
+    Column("outcome", Text, nullable=False),
+    Column("checks", JSON, nullable=False),
+    Column("created_at", Double, nullable=False),
+)
+
+jobs = Table(
+    "jobs",
+    metadata,
+    Column("id", Integer, primary_key=True),
+    Column("repository", ForeignKey("repositories.id"), nullable=False),
+    Column("run", ForeignKey("runs.id"), nullable=False),
+    Column("key", Text, nullable=False),
+    Column("task", Text, nullable=False),
+    Column("kind", Text, nullable=False),
+    Column("status", Text, nullable=False, index=True),
+    Column("commit", Text, nullable=False),
+    Column("parents", JSON, nullable=False),
+    Column("order", JSON, nullable=False),
+    Column("not_before", Double, nullable=False),
+    Column("fence", Integer, nullable=False),
+    Column("losses", Integer, nullable=False),
+    Column("runner", Text),
+    Column("expires_at", Double),
+    Column("started_at", Double),
+    Column("finished_at", Double),
+    Column("result", JSON(none_as_null=True)),
+    Column("log", Text, nullable=False),
+    UniqueConstraint("run", "key", name="one_job_per_input"),
+)
+
+bundles = Table(
+    "bundles",
+    metadata,
+    Column("job", ForeignKey("jobs.id"), primary_key=True),
+    Column("direction", Text, primary_key=True),
+    Column("content", LargeBinary, nullable=False),
+)
+
+runners = Table(
+    "runners",
+    metadata,
+    Column("name", Text, primary_key=True),
+    Column("seen_at", Double, nullable=False),
+)
+
+events = Table(
+    "events",
+    metadata,
+    Column("repository", ForeignKey("repositories.id"), primary_key=True),
+    Column("key", Text, primary_key=True),
+    Column("issue", Integer),
+    Column("sighting", JSON(none_as_null=True)),
+    Column("created_at", Double, nullable=False),
+    Index("events_by_issue", "repository", "issue"),
+)
+
+posts = Table(
+    "posts",
+    metadata,
+    Column("run", ForeignKey("runs.id"), primary_key=True),
+    Column("number", Integer, primary_key=True, autoincrement=False),
+    Column("details", JSON, nullable=False),
+)
+
+servers = Table(
+    "servers",
+    metadata,
+    Column("executor", Text, primary_key=True),
+    Column("seen_at", Double, nullable=False),
+)

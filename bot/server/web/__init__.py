@@ -1,0 +1,1 @@
+"""Routes. They record facts and wake reconcile."""

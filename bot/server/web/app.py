@@ -1,0 +1,36 @@
+"""The Flask application."""
+
+from flask import Flask, abort
+from sqlalchemy import select
+from werkzeug.exceptions import HTTPException
+
+from bot.server.services import Services
+from bot.server.web import runners, webhook
+
+
+def create_app(services: Services | None) -> Flask:
+    """Without services, no GitHub App is configured yet."""
+    app = Flask("bot.server.web")
+
+    @app.errorhandler(HTTPException)
+    def explain(error: HTTPException) -> tuple[dict[str, str | None], int]:
+        return {"error": error.description}, error.code or 500
+
+    @app.get("/healthz")
+    def health() -> dict[str, str]:
+        if not services:
+            return {"status": "no App is configured"}
+        with services.engine.connect() as db:
+            db.execute(select(1))
+        return {"status": "ok"}
+
+    if services:
+        app.register_blueprint(webhook.routes(services))
+        app.register_blueprint(runners.routes(services))
+    else:
+
+        @app.post("/<path:_>")
+        def unconfigured(_: str) -> str:
+            abort(503, "No App is configured: set APP_ID, PRIVATE_KEY and WEBHOOK_SECRET.")
+
+    return app

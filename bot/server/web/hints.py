@@ -1,0 +1,89 @@
+"""What a webhook tells crew: which repositories to look at, and the text that a writer approved."""
+
+from dataclasses import dataclass
+from datetime import datetime
+from typing import Self
+
+from pydantic import Field
+
+from bot.core.lifecycle.facts import READY, Sighting
+from bot.core.model import Value
+
+
+class _Identified(Value):
+    id: int = Field(ge=0, lt=2**63)
+
+
+class _Repository(_Identified):
+    full_name: str
+
+
+class _User(Value):
+    login: str
+
+
+class _Label(Value):
+    name: str
+
+
+class _Issue(Value):
+    number: int = Field(ge=0, lt=2**31)
+    title: str
+    body: str | None = None
+    updated_at: datetime
+
+
+class _Comment(_Identified):
+    body: str | None = None
+    updated_at: datetime
+
+
+class _Payload(Value):
+    action: str | None = None
+    installation: _Identified | None = None
+    repository: _Repository | None = None
+    repositories: tuple[_Repository, ...] = ()
+    repositories_added: tuple[_Repository, ...] = ()
+    repositories_removed: tuple[_Repository, ...] = ()
+    sender: _User | None = None
+    issue: _Issue | None = None
+    label: _Label | None = None
+    comment: _Comment | None = None
+
+
+@dataclass(frozen=True)
+class Hint:
+    installation: int | None
+    repositories: dict[int, str]
+    issue: int | None = None
+    sighting: Sighting | None = None
+
+    @classmethod
+    def read(cls, data: object) -> Self:
+        """Raises pydantic's ValidationError for what GitHub would not send."""
+        payload = _Payload.model_validate(data)
+        named = (
+            payload.repository,
+            *payload.repositories,
+            *payload.repositories_added,
+            *payload.repositories_removed,
+        )
+        return cls(
+            payload.installation.id if payload.installation else None,
+            {repository.id: repository.full_name for repository in named if repository},
+            payload.issue.number if payload.issue else None,
+            _sighting(payload),
+        )
+
+
+def _sighting(payload: _Payload) -> Sighting | None:
+    issue, comment, sender = payload.issue, payload.comment, payload.sender
+    if not issue or not sender:
+        return None
+    if payload.action == "labeled" and payload.label and payload.label.name.casefold() == READY:
+        return Sighting(sender.login, issue.updated_at.timestamp(), issue.title, issue.body or "")
+    if comment and "/crew" in (comment.body or "").casefold() and not sender.login.endswith("[bot]"):
+        return Sighting(
+            sender.login, comment.updated_at.timestamp(), issue.title, issue.body or "", comment.id
+        )
+    return None

@@ -1,0 +1,132 @@
+"""The routes that runners call; `bot.core.protocol` describes them."""
+
+import hmac
+import select
+from hashlib import sha256
+from time import monotonic, time
+from typing import TypeVar
+
+from flask import Blueprint, Response, abort, request
+from pydantic import BaseModel, ValidationError
+
+from bot.core import protocol
+from bot.core.protocol import Heartbeat, JobResult, Lease, LeaseRequest
+from bot.server.github.client import RateLimited, Refused, Unavailable
+from bot.server.services import Services
+from bot.server.store import jobs
+
+M = TypeVar("M", bound=BaseModel)
+TOKEN_RETRY_SECONDS = 5
+
+
+def routes(services: Services) -> Blueprint:
+    blueprint = Blueprint("runners", __name__, url_prefix="/runner")
+    seconds = services.settings.crew_lease_seconds
+
+    @blueprint.before_request
+    def authenticate() -> None:
+        request.max_content_length = protocol.MAX_RESULT_BYTES
+        token, sent = services.settings.crew_runner_token, request.headers.get("authorization", "")
+        if not token or not hmac.compare_digest(sent.encode(), f"Bearer {token.get_secret_value()}".encode()):
+            abort(401, "Unknown runner token: give the server and the runner the same CREW_RUNNER_TOKEN.")
+
+    @blueprint.errorhandler(jobs.LeaseLost)
+    def lease_lost(_: jobs.LeaseLost) -> tuple[dict[str, str], int]:
+        return {"error": "The lease has expired or the job was cancelled."}, 409
+
+    @blueprint.post("/lease")
+    def lease() -> Response:
+        asking = _parse(LeaseRequest, request.get_data())
+        if asking.protocol != protocol.PROTOCOL_VERSION:
+            versions = f"protocol {asking.protocol}, but the server speaks {protocol.PROTOCOL_VERSION}"
+            abort(400, f"This runner speaks {versions}: install the same version of crew on both.")
+        with services.engine.begin() as db:
+            jobs.note_runner(db, asking.runner, time())
+        deadline, background = monotonic() + asking.wait_seconds, services.background
+        while not _hung_up() and not background.stopping.is_set():
+            if granted := _grant(services, asking):
+                return Response(granted.model_dump_json(), mimetype="application/json")
+            if (left := deadline - monotonic()) <= 0:
+                break
+            with background.job_offered:
+                background.job_offered.wait(min(left, 1))
+        return Response(status=204)
+
+    @blueprint.post("/jobs/<int(max=2147483647):id>/heartbeat")
+    def heartbeat(id: int) -> Response:
+        beat = _parse(Heartbeat, request.get_data())
+        with services.engine.begin() as db:
+            jobs.renew(db, id, _fence(), time() + seconds, beat.log)
+        return Response(status=204)
+
+    @blueprint.get("/jobs/<int(max=2147483647):id>/bundle")
+    def bundle(id: int) -> Response:
+        with services.engine.begin() as db:
+            jobs.renew(db, id, _fence(), time() + seconds)
+            content = jobs.bundle(db, id, "to runner") or abort(404, "This job has no bundle.")
+        return Response(content, mimetype="application/octet-stream")
+
+    @blueprint.post("/jobs/<int(max=2147483647):id>/result")
+    def result(id: int) -> Response:
+        request.max_content_length = protocol.MAX_BUNDLE_BYTES + 2 * protocol.MAX_RESULT_BYTES
+        outcome = _parse(JobResult, _upload("result", protocol.MAX_RESULT_BYTES) or b"")
+        work = _upload("bundle", protocol.MAX_BUNDLE_BYTES)
+        if outcome.bundle_sha256 != (sha256(work).hexdigest() if work else None):
+            abort(400, "The bundle does not match its checksum; send it again.")
+        with services.background.waking() as (db, wake):
+            wake(jobs.finish(db, id, _fence(), outcome, work, time()))
+        return Response(status=204)
+
+    return blueprint
+
+
+def _grant(services: Services, asking: LeaseRequest) -> Lease | None:
+    seconds = services.settings.crew_lease_seconds
+    with services.engine.begin() as db:
+        job = jobs.lease(db, asking.runner, time(), seconds) if jobs.any_queued(db, time()) else None
+    if not job:
+        return None
+    try:
+        token = services.app.token(job.installation, reading=job.repository)
+    except (Unavailable, Refused, RateLimited):
+        with services.engine.begin() as db:
+            jobs.put_back(db, job.id, job.fence, time() + TOKEN_RETRY_SECONDS)
+        return None
+    return Lease(
+        job_id=job.id,
+        fence=job.fence,
+        seconds=seconds,
+        repository_id=job.repository,
+        repository=job.name,
+        clone_url=job.clone_url,
+        token=token.value,
+        has_bundle=job.has_bundle,
+        order=job.order,
+    )
+
+
+def _hung_up() -> bool:
+    """A job given to a runner that has gone would lie idle until its lease ran out."""
+    poll = select.poll()
+    poll.register(request.environ["gunicorn.socket"], select.POLLIN)
+    return bool(poll.poll(0))
+
+
+def _fence() -> int:
+    fence = request.args.get("fence", type=int)
+    return fence if fence is not None and 0 <= fence < 2**31 else abort(400, "The fence number is missing.")
+
+
+def _upload(name: str, limit: int) -> bytes | None:
+    content = file.read(limit + 1) if (file := request.files.get(name)) else None
+    if content and len(content) > limit:
+        abort(413, f"The {name} is over {limit // 2**20} MB.")
+    return content
+
+
+def _parse(model: type[M], content: bytes) -> M:
+    try:
+        return model.model_validate_json(content)
+    except ValidationError as error:
+        first = error.errors()[0]
+        abort(400, f"Not a {model.__name__}: {'.'.join(map(str, first['loc']))} {first['msg']}.")

@@ -1,0 +1,50 @@
+import json
+
+import pytest
+
+from tests.support.cli import crew
+from tests.support.crew import CONFIG, FILES
+from tests.support.hub import git, make_repository
+
+
+@pytest.fixture
+def checkout(tmp_path):
+    return make_repository(tmp_path / "project", FILES | {".github/crew.yml": CONFIG})
+
+
+def test_the_result_is_a_branch_and_nothing_else_is_touched(checkout, tmp_path):
+    (tmp_path / "task.md").write_bytes(b"\xef\xbb\xbf# Raise A\r\n\r\n**Scope:** `src/a.py`\r\n")
+    (checkout / "src/b.py").write_text("BROKEN and uncommitted\n")
+    index = (checkout / ".git/index").read_bytes()
+    agent = "echo 'A = 2' > src/a.py"
+    done = crew(
+        "run", tmp_path / "task.md", "--agent-command", agent, "--json", cwd=checkout, DATABASE_URL="no"
+    )
+    (run,) = json.loads(done.stdout)["runs"]
+    assert (done.returncode, run["outcome"], run["branch"]) == (0, "PASS", "crew/1-raise-a")
+    assert [(task["id"], task["attempts"], task["files"]) for task in run["tasks"]] == [
+        ("1", 1, ["src/a.py"])
+    ]
+    assert "uncommitted changes" in done.stderr and (checkout / ".git/index").read_bytes() == index
+    assert git(checkout, "show", "crew/1-raise-a:src/a.py") == "A = 2"
+    assert git(checkout, "status", "--short", "--branch").splitlines() == ["## main", " M src/b.py"]
+
+
+def test_work_that_was_refused_a_push_still_arrives_and_exits_1(checkout):
+    done = crew("run", "Change it.\nScope: src", "--agent-command", "echo x > .github/x.yml", cwd=checkout)
+    assert done.returncode == 1 and "protected" in done.stdout
+    assert git(checkout, "show", "crew/1-change-it--refused:.github/x.yml") == "x"
+
+
+@pytest.mark.parametrize(
+    ("arguments", "cause"),
+    [
+        (["taks.md"], "taks.md can't be read"),
+        ([" "], "is empty"),
+        (["Do it\nScope: /etc/../../x"], "outside"),
+        (["Do it", "--repo", "/"], "not a git checkout"),
+    ],
+)
+def test_bad_input_gets_one_clear_message(checkout, arguments, cause):
+    done = crew("run", *arguments, "--agent-command", "true", cwd=checkout)
+    assert done.returncode == 2 and cause in done.stderr and "Traceback" not in done.stderr
