@@ -15,7 +15,9 @@ API = "http://127.0.0.1:9/api/v3"
 @pytest.fixture
 def github():
     with responses.RequestsMock() as mock:
-        mock.add_passthru(re.compile(r"http://127\.0\.0\.1:\d\d"))  # the stories' localhub shares this process
+        mock.add_passthru(
+            re.compile(r"http://127\.0\.0\.1:\d\d")
+        )  # the stories' localhub shares this process
         yield mock
 
 

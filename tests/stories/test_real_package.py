@@ -43,9 +43,7 @@ ISSUES = {
     ),
     "Say what the func module is for": (
         "Scope: src/cachetools/func.py",
-        Shell(
-            "echo '# Decorators like functools.' >> src/cachetools/func.py; echo More. >> README.rst"
-        ),
+        Shell("echo '# Decorators like functools.' >> src/cachetools/func.py; echo More. >> README.rst"),
         Say("Added a comment."),
     ),
 }

@@ -44,6 +44,10 @@ class App:
     def bot(self) -> str:
         return f"{self.client.get('/app')['slug']}[bot]"
 
+    def is_bot(self, login: str | None) -> bool:
+        """Never asks GitHub, so it says no until the bot's name is known."""
+        return login is not None and login == self.__dict__.get("bot")
+
     @cached_property
     def author(self) -> Author:
         return Author(self.bot, f"{self.bot}@users.noreply.github.com")

@@ -56,6 +56,12 @@ class Transport:
     )
     lock: threading.Lock = field(default_factory=threading.Lock)
 
+    def __post_init__(self) -> None:
+        # requests would read the proxy and certificate variables anew for every call.
+        found = self.session.merge_environment_settings(self.base_url, {}, None, None, None)
+        self.session.proxies, self.session.verify = dict(found["proxies"]), found["verify"]
+        self.session.trust_env = False
+
 
 @dataclass
 class Client:

@@ -55,6 +55,7 @@ class _Payload(Value):
 class Hint:
     installation: int | None
     repositories: dict[int, str]
+    sender: str | None
     issue: int | None = None
     sighting: Sighting | None = None
 
@@ -71,6 +72,7 @@ class Hint:
         return cls(
             payload.installation.id if payload.installation else None,
             {repository.id: repository.full_name for repository in named if repository},
+            payload.sender.login if payload.sender else None,
             payload.issue.number if payload.issue else None,
             _sighting(payload),
         )

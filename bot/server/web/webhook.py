@@ -12,6 +12,8 @@ from bot.server.store import events, repositories
 from bot.server.web.hints import Hint
 
 MAX_BYTES = 25 * 2**20  # GitHub sends nothing larger
+# Checks also name crew as their sender when its push started them, but they are news.
+_OWN_DOINGS = ("issues", "issue_comment", "pull_request", "push")
 
 
 def routes(services: Services) -> Blueprint:
@@ -27,7 +29,8 @@ def routes(services: Services) -> Blueprint:
         except ValidationError as error:
             first = error.errors()[0]
             abort(400, f"Malformed payload: {'.'.join(map(str, first['loc'])) or 'body'}: {first['msg']}.")
-        if hint.installation is not None:
+        echo = event.event in _OWN_DOINGS and services.app.is_bot(hint.sender)
+        if hint.installation is not None and not echo:
             _record(services, hint, hint.installation, event.delivery_id)
         return "", 202
 

@@ -1,0 +1,22 @@
+# The GitHub App's manifest: what crew asks for, and why.
+name: crew
+description: Turns labelled issues into judged pull requests.
+public: false
+default_permissions:
+  issues: write # labels, the assignee and the report
+  pull_requests: write # opening drafts and marking them ready
+  contents: write # pushing crew/ branches
+  metadata: read
+  checks: read
+  statuses: read
+  actions: read # unfinished workflow runs, and the logs of failed ones
+default_events:
+  - issues
+  - issue_comment
+  - pull_request
+  - pull_request_review
+  - push
+  - check_run
+  - status
+  - workflow_run
+  - repository
