@@ -10,6 +10,7 @@ Every request carries `Authorization: Bearer <runner token>`. A refusal is `{"er
 A job route answers 409 once the lease is lost. Sending a result twice is harmless.
 """
 
+from collections.abc import Mapping
 from enum import StrEnum
 
 from pydantic import Field
@@ -40,10 +41,27 @@ class Commands(Value):
     test: str | None = None
 
 
+class McpServer(Value):
+    """A program to start, or an address to call."""
+
+    command: str | None = None
+    args: tuple[str, ...] = ()
+    url: str | None = None
+
+
 class AgentChoice(Value):
     name: str = "claude"
     model: str | None = None
     effort: str | None = None
+    mcp_servers: Mapping[str, McpServer] = {}
+
+
+class Phase(Value):
+    """One call of the agent. It reads the order's prompt, then this brief, then the earlier phases' notes."""
+
+    name: str
+    brief: str = ""
+    read_only: bool = False  # whatever it changes is undone
 
 
 class Order(Value):
@@ -55,6 +73,10 @@ class Order(Value):
     timeout_seconds: float
     agent: AgentChoice = AgentChoice()
     prompt: str = ""
+    phases: tuple[Phase, ...] = (Phase(name="implement"),)
+    fix_brief: str = ""  # for the lint fix and the test fix; the red command's output follows it
+    stall_seconds: float | None = None
+    budget_usd: float | None = None
 
 
 class LeaseRequest(Value):
@@ -83,6 +105,8 @@ class Ending(StrEnum):
     FINISHED = "finished"  # for a verify job, also when a step was red
     AGENT_FAILED = "agent_failed"
     TIMED_OUT = "timed_out"
+    STALLED = "stalled"  # no output and no file change
+    USAGE_LIMIT = "usage_limit"
     SETUP_FAILED = "setup_failed"  # the checkout or the project's set-up command: not the agent's doing
     RUNNER_FAILED = "runner_failed"  # this machine's fault, such as a full disk: another try may work
 
@@ -107,6 +131,7 @@ class Answer(Value):
     summary: str = ""
     files: tuple[str, ...] = ()
     cost_usd: float | None = Field(default=None, ge=0, allow_inf_nan=False)
+    question: str = ""
 
 
 class JobResult(Value):
@@ -115,4 +140,6 @@ class JobResult(Value):
     answer: Answer = Answer()
     steps: tuple[Step, ...] = ()
     seconds: float = 0
+    resume_at: float | None = None  # when a usage limit resets, if the agent said
+    leaks: tuple[str, ...] = ()  # files of the work that hold one of the runner's own secrets
     bundle_sha256: str | None = None  # None when the checkout was left as it was found

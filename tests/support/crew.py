@@ -168,6 +168,8 @@ class Story(Person):
             self.until(lambda answers=answers: len(self.said(issue)) == answers, "an answer")
 
     def _script(self, call):
+        if call.phase.endswith("-fix"):
+            return self.scripts.get((call.title, call.phase), "true")
         self.calls.append(call)
         scripts = self.scripts.get(call.title if call.kind == "build" else (call.title, call.kind))
         if not scripts:

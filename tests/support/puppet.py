@@ -12,6 +12,7 @@ _CLIENT = f"""
 import json, os, socket, sys
 job = [open({STORY_FILE!r}).read(), sys.stdin.read()]
 job += [os.environ["CREW_" + name] for name in ("TASK_ID", "JOB", "ATTEMPT")]
+job += [os.environ.get("CREW_PHASE", "")]
 line = socket.create_connection(("127.0.0.1", int(sys.argv[1]))).makefile("rw")
 print(json.dumps(job), file=line, flush=True)
 os.execv("/bin/sh", ["sh", "-ec", line.read()])
@@ -24,6 +25,7 @@ class Call:
     task: str
     kind: str
     attempt: int
+    phase: str
 
     @property
     def title(self):
@@ -65,5 +67,5 @@ class Puppeteer(socketserver.ThreadingTCPServer):
 
 class _Handler(socketserver.StreamRequestHandler):
     def handle(self):
-        story, prompt, task, kind, attempt = json.loads(self.rfile.readline())
-        self.wfile.write(self.server.stories[story](Call(prompt, task, kind, int(attempt))).encode())
+        story, prompt, task, kind, attempt, phase = json.loads(self.rfile.readline())
+        self.wfile.write(self.server.stories[story](Call(prompt, task, kind, int(attempt), phase)).encode())

@@ -25,5 +25,6 @@ class TaskSpec(Value):
     agent: str | None = None
     workflow: str | None = None
     review_only: bool = False
+    labelled_bug: bool = False
     base: str | None = None
     problems: tuple[str, ...] = ()  # lines that could not be read, each with its cause; they hold the task
