@@ -1,5 +1,6 @@
 """What an adapter for a coding agent provides."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Protocol
@@ -18,6 +19,32 @@ class Outcome:
     ending: Ending
     detail: str = ""
     answer: Answer = field(default_factory=Answer)
+    resume_at: float | None = None  # when a usage limit resets, in epoch seconds
+
+
+@dataclass(frozen=True)
+class Call:
+    """One call of an agent. A job may make several."""
+
+    choice: AgentChoice
+    prompt: str
+    folder: Path  # new and empty for each call, outside the checkout; the agent can write to it
+    env: Mapping[str, str]  # what the job gives the agent, with its keys, HOME and TMPDIR
+    phase: str = "implement"
+    budget_usd: float | None = None  # what is left for this call
+
+    @property
+    def result_file(self) -> Path:
+        return self.folder / "result.json"
+
+
+@dataclass(frozen=True)
+class Launch:
+    """What to run in the checkout."""
+
+    command: list[str]
+    env: Mapping[str, str]  # the whole environment: the call's, CREW_RESULT, CREW_PHASE and the adapter's own
+    stdin: str
 
 
 class Agent(Protocol):
@@ -26,7 +53,10 @@ class Agent(Protocol):
         """Patterns for the environment variables that hold its keys and settings."""
 
     def command(self, choice: AgentChoice) -> list[str]:
-        """Runs in the checkout, with the work order on standard input."""
+        """The program and the arguments that every call shares. Raises AgentUnavailable, so ask before set-up."""
+
+    def launch(self, call: Call) -> Launch:
+        """Writes the files that the call needs. Run the result, then pass `call.result_file` to `outcome`."""
 
     def outcome(self, ended: Exit, result_file: Path) -> Outcome:
         """Also called after a time-out, for whatever the agent had said by then."""
@@ -37,3 +67,8 @@ def failure(ended: Exit) -> str:
     how = f"was killed by signal {-code}" if code < 0 else f"exited with code {code}"
     last_words = ended.output.strip()[-2000:]
     return f"The agent {how}." + (f" Its output ended with:\n{last_words}" if last_words else "")
+
+
+def launch(call: Call, command: list[str], env: Mapping[str, str] | None = None) -> Launch:
+    about_call = {"CREW_RESULT": str(call.result_file), "CREW_PHASE": call.phase}
+    return Launch(command, {**call.env, **about_call, **(env or {})}, call.prompt)

@@ -9,7 +9,7 @@ from pydantic import Field, ValidationError
 
 from bot.core.model import Value
 from bot.core.protocol import MAX_LOG_CHARACTERS, AgentChoice, Answer, Ending
-from bot.runner.agents.base import AgentUnavailable, Outcome, failure
+from bot.runner.agents.base import AgentUnavailable, Call, Launch, Outcome, failure, launch
 from bot.runner.processes import Exit
 
 _FLAGS = (
@@ -44,6 +44,9 @@ class Claude:
         chosen = {"model": choice.model, "effort": choice.effort}
         flags = (f"--{flag}={value}" for flag, value in chosen.items() if value)
         return [str(Path(program).absolute()), *_FLAGS, *flags]
+
+    def launch(self, call: Call) -> Launch:
+        return launch(call, self.command(call.choice))
 
     def outcome(self, ended: Exit, result_file: Path) -> Outcome:
         result = _last_result(ended.output)

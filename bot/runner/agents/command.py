@@ -7,7 +7,7 @@ from pathlib import Path
 from pydantic import ValidationError
 
 from bot.core.protocol import MAX_RESULT_BYTES, AgentChoice, Answer, Ending
-from bot.runner.agents.base import Outcome, failure
+from bot.runner.agents.base import Call, Launch, Outcome, failure, launch
 from bot.runner.processes import Exit, shell
 
 MAX_ANSWER_BYTES = MAX_RESULT_BYTES // 4
@@ -21,6 +21,9 @@ class CommandAgent:
 
     def command(self, choice: AgentChoice) -> list[str]:
         return shell(self.line)
+
+    def launch(self, call: Call) -> Launch:
+        return launch(call, self.command(call.choice))
 
     def outcome(self, ended: Exit, result_file: Path) -> Outcome:
         try:
