@@ -1,13 +1,19 @@
 """What an adapter for a coding agent provides."""
 
+import os
+import shutil
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Protocol
 
+from pydantic import ValidationError
+
 from bot.core.errors import CrewError
-from bot.core.protocol import AgentChoice, Answer, Ending
+from bot.core.protocol import MAX_RESULT_BYTES, AgentChoice, Answer, Ending
 from bot.runner.processes import Exit
+
+MAX_ANSWER_BYTES = MAX_RESULT_BYTES // 4
 
 
 class AgentUnavailable(CrewError):
@@ -53,7 +59,7 @@ class Agent(Protocol):
         """Patterns for the environment variables that hold its keys and settings."""
 
     def command(self, choice: AgentChoice) -> list[str]:
-        """The program and the arguments that every call shares. Raises AgentUnavailable, so ask before set-up."""
+        """The program and arguments that every call shares. Raises AgentUnavailable: ask before set-up."""
 
     def launch(self, call: Call) -> Launch:
         """Writes the files that the call needs. Run the result, then pass `call.result_file` to `outcome`."""
@@ -72,3 +78,46 @@ def failure(ended: Exit) -> str:
 def launch(call: Call, command: list[str], env: Mapping[str, str] | None = None) -> Launch:
     about_call = {"CREW_RESULT": str(call.result_file), "CREW_PHASE": call.phase}
     return Launch(command, {**call.env, **about_call, **(env or {})}, call.prompt)
+
+
+def program(name: str, install_hint: str) -> str:
+    """The program's absolute path. `install_hint` is the command that installs it."""
+    found = shutil.which(name)
+    if not found:
+        raise AgentUnavailable(
+            f"The {name} program is not on this runner's PATH. Install it with "
+            f"`{install_hint.strip('`')}`, or start the runner with --agent-command."
+        )
+    return str(Path(found).absolute())
+
+
+def read_answer(result_file: Path, reported: Answer | None = None) -> tuple[Answer, str]:
+    """The answer in $CREW_RESULT, and why the file was ignored, if it was.
+
+    `reported` is what the agent's own program said. Keys that the file sets override it.
+    """
+    reported = reported or Answer()
+    try:
+        written = Answer.model_validate_json(result_text(result_file))
+    except (OSError, ValueError) as error:
+        return reported, ignored(error)
+    return reported.model_copy(update={key: getattr(written, key) for key in written.model_fields_set}), ""
+
+
+def result_text(file: Path) -> str:
+    if not os.path.lexists(file):
+        return "{}"
+    if file.is_symlink() or not file.is_file():
+        raise ValueError("it is not a regular file")
+    if file.stat().st_size > MAX_ANSWER_BYTES:
+        raise ValueError(f"it is over {MAX_ANSWER_BYTES // 1024} KB")
+    return file.read_text(encoding="utf-8-sig").strip() or "{}"
+
+
+def ignored(error: Exception) -> str:
+    reason = str(error)
+    if isinstance(error, ValidationError):
+        first = error.errors()[0]
+        where = ".".join(map(str, first["loc"]))
+        reason = f"{where}: {first['msg']}" if where else first["msg"]
+    return f"$CREW_RESULT was ignored: {reason}."
