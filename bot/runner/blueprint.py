@@ -1,89 +1,173 @@
 """The steps of each kind of job, in a checkout that is ready."""
 
 import hashlib
-from dataclasses import dataclass
-from pathlib import Path
+from collections.abc import Collection
+from contextlib import AbstractContextManager, nullcontext
 
-from bot.core.protocol import MAX_LOG_CHARACTERS, Ending, JobResult, Order, Step
-from bot.runner.agents.base import Agent, Outcome
-from bot.runner.environment import Environments
-from bot.runner.processes import Processes, shell
-from bot.runner.snapshot import Snapshots, UnusableWork, Work
+from bot.core.protocol import Ending, JobKind, JobResult, Order, Phase, Step
+from bot.runner.agents.base import Agent, Call, Outcome
+from bot.runner.calls import Said, merged, notes, red_output
+from bot.runner.snapshot import UnusableWork, Work
+from bot.runner.workspace import Workspace
 
 VERIFY_STEPS = ("setup", "lint", "types", "build", "test")
+_SET_UP_IS_RED = "## Set-up fails\n\nThe earlier attempt may have broken it. Repair it as part of the task."
 
 
-@dataclass(frozen=True)
+def verify(order: Order, workspace: Workspace) -> JobResult:
+    """A red set-up is a finding like any other, since the change may have broken it."""
+    steps = []
+    for name in VERIFY_STEPS:
+        if command := getattr(order.commands, name):
+            steps.append(workspace.step(name, command))
+            if not steps[-1].green:
+                break
+    return JobResult(ending=Ending.FINISHED, steps=tuple(steps))
+
+
+class _Over(Exception):
+    """The job goes no further, and returns the work so far."""
+
+    def __init__(self, ending: Ending, detail: str = "", resume_at: float | None = None) -> None:
+        self.outcome = Outcome(ending, detail, resume_at=resume_at)
+
+
 class Blueprint:
-    order: Order
-    folder: Path
-    snapshots: Snapshots
-    processes: Processes
-    environments: Environments
+    """A job with an agent: a build, a scout or a review."""
 
-    def verify(self) -> JobResult:
-        """A red set-up is a finding like any other, since the change may have broken it."""
-        return JobResult(ending=Ending.FINISHED, steps=self._steps(*VERIFY_STEPS))
+    def __init__(
+        self, order: Order, workspace: Workspace, work: Work, agent: Agent, may_repair_set_up: bool
+    ) -> None:
+        self._order, self._workspace, self._work, self._agent = order, workspace, work, agent
+        self._may_repair_set_up = may_repair_set_up
+        self._limit = f"the time limit of {order.timeout_seconds:g} seconds"
+        self._calls: list[Said] = []
+        self._steps: list[Step] = []
+        self._remarks: list[str] = []
 
-    def build(self, agent: Agent) -> tuple[JobResult, bytes | None]:
-        command = agent.command(self.order.agent)
-        steps = self._steps("setup")
-        if steps and not steps[0].green:
-            code = steps[0].exit_code
-            how = f"ran past {self._limit}" if code is None else f"exited with code {code}"
-            detail = f"The set-up command {how}. Fix it, or change `commands.setup` in .github/crew.yml."
-            return JobResult(ending=Ending.SETUP_FAILED, detail=detail, steps=steps), None
-        baseline = self.snapshots.baseline()
-        outcome = self._implement(agent, command)
+    def run(self, secrets: Collection[str]) -> tuple[JobResult, bytes | None]:
+        self._agent.command(self._order.agent)  # a missing agent is found out before a long set-up
+        end, bundle = Outcome(Ending.FINISHED), None
         try:
-            ending, work = outcome.ending, self.snapshots.work(baseline)
+            self._follow()
+        except _Over as over:
+            end = over.outcome
+        try:
+            if self._order.kind is JobKind.REVIEW:
+                self._work.keep_only_additions()
+            bundle = self._work.bundle()
         except UnusableWork as error:
-            ending, work = Ending.AGENT_FAILED, Work(note=str(error))
+            end = Outcome(Ending.AGENT_FAILED, str(error))
         result = JobResult(
-            ending=ending,
-            detail=f"{work.note}\n{outcome.detail}".strip(),
-            answer=outcome.answer,
-            steps=steps,
-            bundle_sha256=hashlib.sha256(work.bundle).hexdigest() if work.bundle else None,
+            ending=end.ending,
+            detail="\n".join(filter(None, (self._work.note, *self._remarks, end.detail))),
+            answer=merged(self._calls),
+            steps=tuple(self._steps),
+            resume_at=end.resume_at,
+            leaks=self._work.leaks(secrets) if bundle else (),
+            bundle_sha256=hashlib.sha256(bundle).hexdigest() if bundle else None,
         )
-        return result, work.bundle
+        return result, bundle
 
-    def _implement(self, agent: Agent, command: list[str]) -> Outcome:
-        result_file = self.folder / "result.json"
+    def _follow(self) -> None:
+        kind = self._order.kind
+        red_set_up = [] if kind is JobKind.SCOUT else self._set_up()
+        repair = (_SET_UP_IS_RED, red_output(red_set_up)) if red_set_up else ()
+        for phase in self._order.phases:
+            self._stop_if_spent(f"the {phase.name} phase")
+            outcome = self._call(phase, *repair)
+            if outcome.ending is not Ending.FINISHED:
+                raise _Over(outcome.ending, outcome.detail)
+            self._remarks.append(outcome.detail)
+        if kind is not JobKind.BUILD or not self._work.changed:
+            return
+        if red_set_up and self._red("setup"):
+            raise _Over(Ending.FINISHED, "Set-up still fails, so lint and tests were not run.")
+        self._fix("lint-fix", self._red("lint") + self._red("types"))
+        self._fix("test-fix", self._red("build") or self._red("test"))
+
+    def _set_up(self) -> list[Step]:
+        red = self._red("setup")
+        if red and (red[0].exit_code is None or not self._may_repair_set_up):
+            code = red[0].exit_code
+            how = f"ran past {self._limit}" if code is None else f"exited with code {code}"
+            remedy = "Fix it, or change `commands.setup` in .github/crew.yml."
+            raise _Over(Ending.SETUP_FAILED, f"The set-up command {how}. {remedy}")
+        return red
+
+    def _red(self, name: str) -> list[Step]:
+        """Runs a project command, if it is set, and returns it if it was red."""
+        command = getattr(self._order.commands, name)
+        if not command:
+            return []
+        step = self._workspace.step(name, command)
+        self._steps.append(step)
+        self._work.disturb()
+        if step.exit_code is None and self._calls:
+            raise _Over(
+                Ending.FINISHED, f"The agent finished, but the {name} command ran past {self._limit}."
+            )
+        return [] if step.green else [step]
+
+    def _fix(self, name: str, red: list[Step]) -> None:
+        """Nothing is run again afterwards, as a verify job follows."""
+        if not red:
+            return
+        self._stop_if_spent(f"the {name}")
+        outcome = self._call(Phase(name=name, brief=self._order.fix_brief), red_output(red), is_fix=True)
+        if outcome.ending is Ending.FINISHED:
+            self._remarks.append(outcome.detail)
+            return
+        self._remarks.append(f"The {name} did not finish. {outcome.detail}")
+        if outcome.ending is Ending.TIMED_OUT:
+            raise _Over(Ending.FINISHED)
+
+    def _call(self, phase: Phase, *more: str, is_fix: bool = False) -> Outcome:
+        order, workspace = self._order, self._workspace
         about_job = {
-            "CREW_TASK_ID": self.order.task_id,
-            "CREW_JOB": self.order.kind.value,
-            "CREW_ATTEMPT": str(self.order.attempt),
-            "CREW_RESULT": str(result_file),
+            "CREW_TASK_ID": order.task_id,
+            "CREW_JOB": order.kind.value,
+            "CREW_ATTEMPT": str(order.attempt),
         }
-        env = self.environments.for_agent(agent.variables) | self._environment() | about_job
-        ended = self.processes.run(command, self.snapshots.checkout, env, self.order.prompt)
-        self.processes.close()  # nothing may write while the work is read
-        outcome = agent.outcome(ended, result_file)
+        call = Call(
+            choice=order.agent,
+            prompt="\n\n".join(filter(None, (order.prompt, phase.brief, notes(self._calls), *more))),
+            folder=workspace.new_folder(),
+            env=workspace.agent_environment(self._agent.variables) | about_job,
+            phase=phase.name,
+            budget_usd=self._budget_left(),
+        )
+        launch = self._agent.launch(call)
+        try:
+            with self._watching(phase):
+                ended = workspace.run_agent(launch, order.stall_seconds)
+                outcome = self._agent.outcome(ended, call.result_file)
+                self._calls.append(Said(phase, outcome.answer, is_fix))
+        except UnusableWork as error:
+            raise _Over(Ending.FINISHED if is_fix else Ending.AGENT_FAILED, str(error)) from None
+        if outcome.ending is Ending.USAGE_LIMIT:
+            raise _Over(outcome.ending, outcome.detail, outcome.resume_at)
+        if outcome.answer.question:
+            raise _Over(Ending.FINISHED)
+        if ended.stalled:
+            quiet = f"{order.stall_seconds:g} seconds with no output and no file change"
+            return Outcome(Ending.STALLED, f"The agent was stopped after {quiet}.")
         if ended.code is None:
-            return Outcome(Ending.TIMED_OUT, f"The agent was stopped at {self._limit}.", outcome.answer)
+            return Outcome(Ending.TIMED_OUT, f"The agent was stopped at {self._limit}.")
         return outcome
 
-    def _steps(self, *names: str) -> tuple[Step, ...]:
-        """Runs those of the project's commands that are set, up to the first red one."""
-        steps = []
-        for name in names:
-            if command := getattr(self.order.commands, name):
-                ended = self.processes.run(shell(command), self.snapshots.checkout, self._environment())
-                log = ended.output[-MAX_LOG_CHARACTERS:]
-                steps.append(
-                    Step(name=name, command=command, exit_code=ended.code, seconds=ended.seconds, log=log)
-                )
-                if ended.code != 0:
-                    break
-        return tuple(steps)
+    def _watching(self, phase: Phase) -> AbstractContextManager[None]:
+        if self._order.kind is JobKind.SCOUT:
+            return nullcontext()
+        if phase.read_only and self._order.kind is JobKind.BUILD:
+            return self._work.undoing()
+        return self._work.keeping()
 
-    def _environment(self) -> dict[str, str]:
-        home, temporary = self.folder / "home", self.folder / "tmp"
-        for folder in (home, temporary):
-            folder.mkdir(exist_ok=True)
-        return self.environments.for_project(home, temporary)
+    def _budget_left(self) -> float | None:
+        spent = sum(call.answer.cost_usd or 0 for call in self._calls)
+        return None if self._order.budget_usd is None else round(self._order.budget_usd - spent, 6)
 
-    @property
-    def _limit(self) -> str:
-        return f"the time limit of {self.order.timeout_seconds:g} seconds"
+    def _stop_if_spent(self, what: str) -> None:
+        if (left := self._budget_left()) is not None and left <= 0:
+            budget = f"${self._order.budget_usd:.2f}"
+            raise _Over(Ending.FINISHED, f"The job's budget of {budget} is spent, so {what} did not start.")

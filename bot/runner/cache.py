@@ -1,10 +1,17 @@
 """One bare copy of each repository, from which jobs borrow their objects. Nothing prunes it."""
 
+import os
+import signal
+import subprocess
+from collections.abc import Callable, Mapping
+from contextlib import suppress
+from dataclasses import dataclass
 from itertools import takewhile
 from pathlib import Path
 
 from tenacity import retry, retry_if_exception_type, stop_after_attempt, wait_exponential
 
+from bot.core.errors import CrewError
 from bot.core.protocol import Lease
 from bot.git.repository import GitError, Remote, Repository
 from bot.runner.folders import locked
@@ -12,22 +19,65 @@ from bot.runner.folders import locked
 BRANCH = "crew"
 
 
-def check_out(home: Path, lease: Lease, bundle: Path | None, target: Path) -> Repository:
+class OutOfTime(CrewError):
+    """The job's time ran out before it had a checkout."""
+
+
+def cache_path(home: Path, lease: Lease) -> Path:
+    return home / "cache" / f"{lease.repository_id}.git"
+
+
+def check_out(
+    path: Path, lease: Lease, bundle: Path | None, target: Path, seconds_left: Callable[[], float]
+) -> Repository:
     """Makes a checkout of the order's commit, and returns the cache that it borrows from."""
+
+    def check_time() -> None:
+        if seconds_left() <= 0:
+            raise OutOfTime(f"the fetch ran past the time limit of {lease.order.timeout_seconds:g} seconds")
+
     remote, commit = Remote(lease.clone_url, lease.token), lease.order.commit
-    path = home / "cache" / f"{lease.repository_id}.git"
-    with locked(path.with_suffix(".lock")):
-        cache = Repository.bare(path)
+    with locked(path.with_suffix(".lock"), check_time):
+        cache, fetcher = Repository.bare(path), _Interruptible(path, check_time)
         if bundle:
             for prerequisite in _prerequisites(bundle):
-                _obtain(cache, remote, prerequisite)
+                _obtain(fetcher, remote, prerequisite)
             cache.read_bundle(bundle, "refs/crew/input")
-        _obtain(cache, remote, commit)
+        _obtain(fetcher, remote, commit)
         # An agent's `git push` must not land in the cache that other jobs read.
         no_push = "--config=remote.origin.pushurl=crew-pushes-your-work-for-you"
         cache.run("clone", "--quiet", "--shared", "--no-checkout", "--template=", no_push, ".", str(target))
     Repository(target).run("checkout", "--quiet", "-B", BRANCH, commit)
     return cache
+
+
+def is_crews_own(cache: Repository, commit: str) -> bool:
+    """Whether the commit is on no branch but crew's."""
+    branches = cache.run("for-each-ref", f"--contains={commit}", "--format=%(refname)", "refs/heads")
+    return all(branch.startswith("refs/heads/crew/") for branch in branches.split())
+
+
+@dataclass(frozen=True)
+class _Interruptible(Repository):
+    check_time: Callable[[], None]
+
+    def call(
+        self, *arguments: str, stdin: bytes = b"", env: Mapping[str, str] | None = None
+    ) -> subprocess.CompletedProcess[bytes]:
+        command, pipe = self.command(*arguments), subprocess.PIPE
+        env = self.environment() | dict(env or {})
+        with subprocess.Popen(command, stdin=pipe, stdout=pipe, stderr=pipe, env=env, process_group=0) as git:
+            unsent: bytes | None = stdin
+            try:
+                while True:
+                    with suppress(subprocess.TimeoutExpired):
+                        output, errors = git.communicate(unsent, timeout=0.1)
+                        return subprocess.CompletedProcess(command, git.returncode, output, errors)
+                    unsent = None
+                    self.check_time()
+            finally:
+                if git.poll() is None:
+                    os.killpg(git.pid, signal.SIGTERM)  # unlike SIGKILL, it lets git remove its lock files
 
 
 @retry(
@@ -37,8 +87,9 @@ def check_out(home: Path, lease: Lease, bundle: Path | None, target: Path) -> Re
     reraise=True,
 )
 def _obtain(cache: Repository, remote: Remote, commit: str) -> None:
-    if not _is_whole(cache, commit):
-        cache.fetch(remote, "+refs/heads/*:refs/heads/*")
+    if _is_whole(cache, commit):
+        return
+    cache.fetch(remote, "+refs/heads/*:refs/heads/*", "+refs/tags/*:refs/tags/*")
     if not _is_whole(cache, commit):  # the head of a fork's pull request is on no branch
         cache.fetch(remote, f"+{commit}:refs/crew/fetched")
 

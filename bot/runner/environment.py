@@ -9,9 +9,19 @@ from bot.runner.agents import ADAPTERS
 from bot.runner.settings import Settings
 from bot.runner.snapshot import AUTHOR
 
+# Version managers look for their toolchains under HOME, and a job's HOME is empty.
+_TOOLCHAINS = {
+    "RUSTUP_HOME": ".rustup",
+    "PYENV_ROOT": ".pyenv",
+    "RBENV_ROOT": ".rbenv",
+    "NVM_DIR": ".nvm",
+    "VOLTA_HOME": ".volta",
+    "ASDF_DATA_DIR": ".asdf",
+    "MISE_DATA_DIR": ".local/share/mise",
+}
 _ALLOWED = (
     *("PATH", "LANG", "LANGUAGE", "LC_*", "TZ", "USER", "LOGNAME", "SHELL", "LD_LIBRARY_PATH"),
-    *("JAVA_HOME", "GOROOT", "RUSTUP_HOME", "PYENV_ROOT", "NVM_DIR", "ASDF_DATA_DIR"),
+    *("JAVA_HOME", "GOROOT", "RUSTUP_TOOLCHAIN", "ANDROID_HOME", *_TOOLCHAINS),
     *("HTTP_PROXY", "HTTPS_PROXY", "ALL_PROXY", "NO_PROXY"),
     *("SSL_CERT_FILE", "SSL_CERT_DIR", "REQUESTS_CA_BUNDLE", "CURL_CA_BUNDLE", "NODE_EXTRA_CA_CERTS"),
     *("GIT_SSL_CAINFO", "CARGO_HTTP_CAINFO", "PIP_CERT", "NPM_CONFIG_CAFILE"),
@@ -28,6 +38,8 @@ class Environments:
 
     def __init__(self, source: Mapping[str, str], settings: Settings) -> None:
         self._source = {name: value for name, value in source.items() if name.upper() != "CREW_RUNNER_TOKEN"}
+        usual = {name: Path.home() / folder for name, folder in _TOOLCHAINS.items()}
+        self._source = {name: str(path) for name, path in usual.items() if path.is_dir()} | self._source
         self._passed = (*_ALLOWED, *_names(settings.pass_env))
         self._agent_only = _names(settings.agent_env)
         self._keys = (*self._agent_only, *(name for agent in ADAPTERS.values() for name in agent.variables))
@@ -39,7 +51,9 @@ class Environments:
         git = {
             f"GIT_{who}_{key}": value for who in ("AUTHOR", "COMMITTER") for key, value in identity.items()
         }
-        return passed | git | {"HOME": str(home), "TMPDIR": str(temporary), "GIT_TERMINAL_PROMPT": "0"}
+        # Java takes the home folder from the user's account, not from HOME.
+        java = {"GRADLE_USER_HOME": str(home / ".gradle"), "MAVEN_OPTS": f"-Duser.home={home}"}
+        return java | passed | git | {"HOME": str(home), "TMPDIR": str(temporary), "GIT_TERMINAL_PROMPT": "0"}
 
     def for_agent(self, variables: Iterable[str]) -> dict[str, str]:
         return self._select((*self._passed, *self._agent_only, *variables))

@@ -1,20 +1,44 @@
 """Folders and locks under the data folder, which several runner processes may share."""
 
 import fcntl
+import os
 import subprocess
 import tempfile
-from collections.abc import Iterator
+import time
+from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 
 
 @contextmanager
-def locked(file: Path, wait: bool = True) -> Iterator[None]:
-    """Excludes other threads and processes. The kernel frees the lock of a process that dies."""
+def locked(file: Path, meanwhile: Callable[[], object] = lambda: None) -> Iterator[None]:
+    """Excludes other threads and processes. The kernel frees the lock of a process that dies.
+
+    `meanwhile` is called while another holds the lock, and may raise to give up.
+    """
     file.parent.mkdir(parents=True, exist_ok=True)
     with file.open("a") as handle:
-        fcntl.flock(handle, fcntl.LOCK_EX | (0 if wait else fcntl.LOCK_NB))
+        while True:
+            with suppress(BlockingIOError):
+                fcntl.flock(handle, fcntl.LOCK_EX | fcntl.LOCK_NB)
+                break
+            meanwhile()
+            time.sleep(0.01)
         yield
+
+
+def _give_up() -> None:
+    raise BlockingIOError
+
+
+def last_change(folder: Path) -> float:
+    """When anything in the folder was last written, made or removed."""
+    latest = 0.0
+    for parent, _, files in os.walk(folder):
+        for name in (".", *files):
+            with suppress(OSError):
+                latest = max(latest, Path(parent, name).lstat().st_ctime)
+    return latest
 
 
 @contextmanager
@@ -34,7 +58,7 @@ def jobs_folder(home: Path) -> Iterator[Path]:
     with ExitStack() as held:
         with locked(home / "jobs.lock"):
             for other in jobs.iterdir():
-                with suppress(OSError), locked(other / "lock", wait=False):
+                with suppress(OSError), locked(other / "lock", _give_up):
                     remove(other)
             folder = held.enter_context(scratch(jobs))
             held.enter_context(locked(folder / "lock"))
@@ -43,5 +67,6 @@ def jobs_folder(home: Path) -> Iterator[Path]:
 
 def remove(folder: Path) -> None:
     """Copes with read-only folders, such as Go's module cache, and with any depth. Follows no link."""
-    subprocess.run(["chmod", "-R", "u+rwX", folder], capture_output=True)
-    subprocess.run(["rm", "-rf", folder], capture_output=True)
+    if subprocess.run(["rm", "-rf", folder], capture_output=True).returncode:
+        subprocess.run(["chmod", "-R", "u+rwX", folder], capture_output=True)
+        subprocess.run(["rm", "-rf", folder], capture_output=True)

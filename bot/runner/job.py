@@ -10,18 +10,21 @@ from pathlib import Path
 
 from bot.core.errors import CrewError
 from bot.core.protocol import MAX_LOG_CHARACTERS, Ending, JobKind, JobResult, Lease
-from bot.git.repository import GitError
+from bot.git.repository import GitError, Remote
 from bot.runner import agents
 from bot.runner.agents.base import AgentUnavailable
-from bot.runner.blueprint import Blueprint
-from bot.runner.cache import check_out
+from bot.runner.blueprint import Blueprint, verify
+from bot.runner.cache import OutOfTime, cache_path, check_out, is_crews_own
 from bot.runner.client import Client, Refused, Unreachable, patiently
 from bot.runner.environment import Environments
 from bot.runner.folders import scratch
+from bot.runner.isolation import Sandbox
 from bot.runner.output import Redactor, Tail
+from bot.runner.populate import Incomplete, populate
 from bot.runner.processes import Killed, Processes
 from bot.runner.settings import Settings
-from bot.runner.snapshot import Snapshots
+from bot.runner.snapshot import Work
+from bot.runner.workspace import Workspace
 
 log = logging.getLogger(__name__)
 HEARTBEAT_SECONDS = 2
@@ -34,6 +37,7 @@ class Machine:
     settings: Settings
     client: Client
     environments: Environments
+    sandbox: Sandbox | None
     jobs_folder: Path
     agent_command: str | None
     aborting: threading.Event
@@ -76,7 +80,7 @@ class Job:
         try:
             with scratch(self._machine.jobs_folder) as folder, closing(self._processes):
                 return self._work(folder)
-        except AgentUnavailable as error:
+        except (AgentUnavailable, Incomplete) as error:
             return JobResult(ending=Ending.SETUP_FAILED, detail=str(error)), None
         except (OSError, ValueError, GitError) as error:
             return JobResult(ending=Ending.RUNNER_FAILED, detail=f"The runner failed: {error}"), None
@@ -85,19 +89,33 @@ class Job:
 
     def _work(self, folder: Path) -> tuple[JobResult, bytes | None]:
         machine, lease, order = self._machine, self._lease, self._lease.order
-        checkout, bundle = folder / "work", folder / "input.bundle" if lease.has_bundle else None
+        cached = cache_path(machine.settings.folder, lease)
+        workspace = self._workspace(folder / "job", cached)
+        bundle = folder / "input.bundle" if lease.has_bundle else None
         if bundle:
             bundle.write_bytes(patiently(self._dropped)(machine.client.bundle, lease))
         try:
-            cache = check_out(machine.settings.folder, lease, bundle, checkout)
-        except GitError as error:
+            cache = check_out(cached, lease, bundle, workspace.checkout, self._processes.seconds_left)
+        except (GitError, OutOfTime) as error:
             detail = f"Could not check out {order.commit[:12]} of {lease.repository}: {error}"
             return JobResult(ending=Ending.SETUP_FAILED, detail=detail), None
-        snapshots = Snapshots(checkout, cache, order.commit)
-        blueprint = Blueprint(order, folder, snapshots, self._processes, machine.environments)
+        remote = Remote(lease.clone_url, lease.token)
         if order.kind is JobKind.VERIFY:
-            return blueprint.verify(), None
-        return blueprint.build(agents.choose(order.agent.name, machine.agent_command))
+            populate(workspace, remote)
+            return verify(order, workspace), None
+        agent = agents.choose(order.agent.name, machine.agent_command, machine.settings.agents)
+        work = Work(workspace.checkout, folder / "work.git", cache, order.commit)
+        if populate(workspace, remote):
+            work.disturb()
+        is_retry = order.kind is JobKind.BUILD and order.attempt > 1
+        may_repair_set_up = is_retry and is_crews_own(cache, order.commit)
+        return Blueprint(order, workspace, work, agent, may_repair_set_up).run(self._redact.secrets)
+
+    def _workspace(self, folder: Path, cache: Path) -> Workspace:
+        machine, settings = self._machine, self._machine.settings
+        sandbox = machine.sandbox and machine.sandbox.showing(writable=[folder], readable=[cache])
+        test_lock = settings.folder / "tests.lock" if settings.serial_tests else None
+        return Workspace(folder, self._processes, machine.environments, sandbox, test_lock)
 
     def _deliver(self, result: JobResult, bundle: bytes | None) -> str:
         """Goes on if the lease seems to have run out: the server may still want finished work."""

@@ -11,17 +11,17 @@ MIN_SECRET_CHARACTERS = 6  # masking anything shorter would garble ordinary word
 class Redactor:
     def __init__(self, secrets: Iterable[str]) -> None:
         long_enough = {secret for secret in secrets if len(secret) >= MIN_SECRET_CHARACTERS}
-        self._secrets = sorted(long_enough, key=len, reverse=True)
+        self.secrets = sorted(long_enough, key=len, reverse=True)
 
     def __call__(self, text: str) -> str:
         text = text.replace("\0", "")  # PostgreSQL can't store it
-        for secret in self._secrets:
+        for secret in self.secrets:
             text = text.replace(secret, MASK)
         return text
 
     def unfinished(self, text: str) -> int:
         """How many characters at the end could be the start of a secret."""
-        starts = (secret[:length] for secret in self._secrets for length in range(1, len(secret)))
+        starts = (secret[:length] for secret in self.secrets for length in range(1, len(secret)))
         return max((len(start) for start in starts if text.endswith(start)), default=0)
 
 

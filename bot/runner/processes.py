@@ -1,24 +1,25 @@
 """The processes of one job: one time limit, bounded output, and nothing left running."""
 
 import fcntl
+import math
 import os
 import selectors
-import signal
-import subprocess
 import sys
-import tempfile
 import termios
 import threading
 import time
-from collections.abc import Mapping, Sequence
-from contextlib import ExitStack, suppress
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
+from bot.runner.folders import last_change, locked
+from bot.runner.isolation import Sandbox
+from bot.runner.keepers import Keeper
 from bot.runner.output import Redactor, Stream, Tail
 
 KEPT_CHARACTERS = 2**18
-_GUARD = (sys.executable, "-I", str(Path(__file__).with_name("guard.py")))
+TICK_SECONDS = 0.1
 
 
 class Killed(Exception):
@@ -27,114 +28,112 @@ class Killed(Exception):
 
 @dataclass(frozen=True)
 class Exit:
-    code: int | None  # None after a time-out
+    code: int | None  # None after a time-out or a stall
     seconds: float
     output: str  # the redacted tail of standard output and error
+    stalled: bool = False
 
 
 def shell(command: str) -> list[str]:
     return ["/bin/sh", "-c", command]
 
 
-class Processes:
-    """What a command leaves in the background, such as a database from set-up, lives until `close`."""
+class _Silence:
+    """Tells when a command has neither written output nor changed a file for too long."""
 
+    def __init__(self, folder: Path, limit: float | None) -> None:
+        self._folder, self._limit = folder, limit or math.inf
+        self.since = time.time()
+
+    def too_long(self) -> bool:
+        if time.time() - self.since < self._limit:
+            return False
+        self.since = max(self.since, last_change(self._folder))
+        return time.time() - self.since >= self._limit
+
+
+class Processes:
     def __init__(self, seconds: float, redact: Redactor, live: Tail) -> None:
         self._deadline = time.monotonic() + seconds
         self._redact = redact
         self._live = live
-        self._guards: list[subprocess.Popen[bytes]] = []
         self._outputs = selectors.DefaultSelector()
-        self._lifeline, held_end = os.pipe()
-        self._held_end = os.fdopen(held_end, "wb")
         self._killed = threading.Event()
         self._closing = ExitStack()
-        self._closing.callback(os.close, self._lifeline)
         self._closing.callback(self._outputs.close)
 
-    def run(self, command: Sequence[str], folder: Path, env: Mapping[str, str], stdin: str = "") -> Exit:
+    def seconds_left(self) -> float:
+        """Raises `Killed` once the job is dropped, so that every wait that asks ends then too."""
         if self._killed.is_set():
             raise Killed
-        started = time.monotonic()
-        status, output = self._start(command, folder, env, stdin)
+        return self._deadline - time.monotonic()
+
+    def run(
+        self,
+        command: Sequence[str],
+        folder: Path,
+        env: Mapping[str, str],
+        stdin: str = "",
+        *,
+        sandbox: Sandbox | None = None,
+        stall_seconds: float | None = None,
+        keep_services: bool = False,
+    ) -> Exit:
+        """What the command leaves in the background dies with it, or with `keep_services` at `close`."""
+        if self.seconds_left() <= 0:
+            return Exit(None, 0, "")
+        started, silence = time.monotonic(), _Silence(folder, stall_seconds)
+        output, output_end = os.pipe()
+        self._closing.callback(os.close, output)
+        with os.fdopen(output_end, "wb"):
+            keeper = Keeper(command, folder, env, stdin, output_end, sandbox)
+        self._closing.callback(keeper.stop)
         stream, tail = Stream(self._redact), Tail(KEPT_CHARACTERS)
-        self._outputs.register(output, selectors.EVENT_READ, (stream, tail))
-        code = self._wait(status)
+        self._outputs.register(output, selectors.EVENT_READ, (stream, tail, silence))
+        code = self._wait(keeper, silence)
+        stalled = code is None and self.seconds_left() > 0
+        if code != 0 or not keep_services:
+            keeper.stop()
         # Only what is already in the pipe: a child in the background may never close it.
         waiting = int.from_bytes(fcntl.ioctl(output, termios.FIONREAD, bytes(4)), sys.byteorder)
         self._keep(stream.feed(os.read(output, waiting), final=True), tail)
-        return Exit(code, time.monotonic() - started, tail.take())
+        return Exit(code, time.monotonic() - started, tail.take(), stalled)
+
+    @contextmanager
+    def turn(self, lock: Path) -> Iterator[None]:
+        """Waits for other jobs. The clock stands still meanwhile, as the wait is not this job's fault."""
+        left = self.seconds_left()
+        with locked(lock, meanwhile=self.seconds_left):
+            self._deadline = time.monotonic() + left
+            yield
 
     def kill(self) -> None:
-        """Any thread may call this."""
+        """Any thread may call this. The job's own thread then raises `Killed`."""
         self._killed.set()
-        self._held_end.close()
 
     def close(self) -> None:
         """Kills every process, and returns once that is done."""
-        self.kill()
-        for guard in self._guards:
-            guard.send_signal(signal.SIGCONT)
-            guard.wait()
         self._closing.close()
 
-    def _start(
-        self, command: Sequence[str], folder: Path, env: Mapping[str, str], stdin: str
-    ) -> tuple[int, int]:
-        with ExitStack() as given_away:
-            (status, status_end), (output, output_end) = os.pipe(), os.pipe()
-            for ours, theirs in ((status, status_end), (output, output_end)):
-                self._closing.callback(os.close, ours)
-                given_away.callback(os.close, theirs)
-            # A file, so that a command that never reads a long prompt blocks nobody.
-            text = given_away.enter_context(tempfile.TemporaryFile())
-            text.write(stdin.encode())
-            text.seek(0)
-            guard = subprocess.Popen(
-                [*_GUARD, str(self._lifeline), str(status_end), *command],
-                cwd=folder,
-                env=env,
-                stdin=text,
-                stdout=output_end,
-                stderr=output_end,
-                pass_fds=(self._lifeline, status_end),
-                start_new_session=True,
-            )
-        self._guards.append(guard)
-        return status, output
-
-    def _wait(self, status: int) -> int | None:
-        """Reads the output of all the job's commands until this one's guard gives its exit code."""
-        self._outputs.register(status, selectors.EVENT_READ)
-        report = b""
+    def _wait(self, keeper: Keeper, silence: _Silence) -> int | None:
+        """Reads the output of all the job's commands until this one's keeper gives its exit code."""
+        line = keeper.line.fileno()
+        self._outputs.register(line, selectors.EVENT_READ)
         try:
-            while (left := self._deadline - time.monotonic()) > 0:
-                for key, _ in self._outputs.select(min(left, 60)):
+            while (left := self.seconds_left()) > 0 and not silence.too_long():
+                for key, _ in self._outputs.select(min(left, TICK_SECONDS)):
                     chunk = os.read(key.fd, 2**16)
-                    if key.fd == status:
-                        report += chunk
-                        if not chunk:
-                            return self._guard_ended(report)
-                    elif chunk:
-                        stream, tail = key.data
+                    if key.fd == line:
+                        return int(chunk) if chunk else keeper.stop() or 1
+                    if chunk:
+                        stream, tail, its_silence = key.data
+                        its_silence.since = time.time()
                         self._keep(stream.feed(chunk), tail)
                     else:
                         self._outputs.unregister(key.fd)
-                if self._killed.is_set():
-                    raise Killed
-                if report.count(b"\n") == 2:
-                    return int(report.split()[1])
             return None
         finally:
-            self._outputs.unregister(status)
-
-    def _guard_ended(self, report: bytes) -> int:
-        if self._killed.is_set():
-            raise Killed
-        if report:  # something killed the guard, so its duty falls to the runner
-            with suppress(ProcessLookupError, PermissionError):
-                os.killpg(int(report.split()[0]), signal.SIGKILL)
-        return self._guards[-1].wait()
+            self._outputs.unregister(line)
 
     def _keep(self, text: str, tail: Tail) -> None:
         tail.write(text)

@@ -1,17 +1,21 @@
 """A runner's settings, from its environment."""
 
+import json
 from pathlib import Path
-from typing import Self
+from typing import Annotated, Literal, Self
 
 import click
-from pydantic import Field, HttpUrl, ValidationError
-from pydantic_settings import BaseSettings, SettingsConfigDict
+from pydantic import Field, HttpUrl, ValidationError, field_validator
+from pydantic_settings import BaseSettings, NoDecode, SettingsConfigDict
 
 from bot.core.errors import CrewError
 
 _REMEDIES = {
     "server_url": "the address of the crew server, such as https://crew.example.com",
     "runner_token": "the value that it has on the server",
+    "isolation": "auto, on or off",
+    "serial_tests": "true or false",
+    "agents": 'a JSON object of names and shell commands, such as {"mine": "/opt/my-agent --yes"}',
 }
 
 
@@ -23,13 +27,28 @@ class Settings(BaseSettings):
     home: Path = Path(click.get_app_dir("crew"))
     pass_env: str = ""  # more variables for every command of a job
     agent_env: str = ""  # more variables for the agent alone
+    isolation: Literal["auto", "on", "off"] = "auto"
+    hide_paths: str = ""
+    writable_paths: str = ""
+    serial_tests: bool = False
+    agents: Annotated[dict[str, Annotated[str, Field(min_length=1)]], NoDecode] = {}  # name -> shell command
+
+    @field_validator("agents", mode="before")
+    @classmethod
+    def _from_json(cls, value: object) -> object:
+        return json.loads(value) if isinstance(value, str) else value
+
+    @field_validator("isolation", mode="before")
+    @classmethod
+    def _in_any_case(cls, value: str) -> str:
+        return value.strip().lower()
 
     @classmethod
     def load(cls) -> Self:
         try:
             return cls()
         except ValidationError as error:
-            names = (str(problem["loc"][0]) for problem in error.errors())
+            names = dict.fromkeys(str(problem["loc"][0]) for problem in error.errors())
             problems = (
                 f"CREW_{name.upper()} is missing or malformed: set it to {_REMEDIES[name]}." for name in names
             )

@@ -13,6 +13,7 @@ from queue import Empty, SimpleQueue
 from bot.runner.client import Client, Unreachable, patiently
 from bot.runner.environment import Environments
 from bot.runner.folders import jobs_folder
+from bot.runner.isolation import choose_sandbox
 from bot.runner.job import Job, Machine
 from bot.runner.settings import Settings
 
@@ -52,6 +53,7 @@ class Runner:
             settings=settings,
             client=Client(str(settings.server_url), settings.runner_token),
             environments=Environments(os.environ, settings),
+            sandbox=choose_sandbox(settings, os.environ),
             jobs_folder=folder,
             agent_command=self._agent_command,
             aborting=self._aborting,

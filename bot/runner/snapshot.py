@@ -1,21 +1,23 @@
 """Reading the work out of a checkout.
 
 The agent controls the checkout's `.git`, whose config can run programs and whose index can hide files.
-So each reading uses a new git directory, and sees the checkout as plain files.
+So the work is kept in a git directory outside the sandbox, which sees the checkout as plain files.
 """
 
 import hashlib
 import os
+import shutil
+import subprocess
 import time
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import IO, cast
 
 from bot.core.errors import CrewError
 from bot.core.protocol import MAX_BUNDLE_BYTES
 from bot.git.repository import Author, Repository
-from bot.runner.folders import scratch
 
 AUTHOR = Author("crew", "crew@localhost")
 CACHES = (
@@ -23,6 +25,7 @@ CACHES = (
     *(".pytest_cache/", ".mypy_cache/", ".ruff_cache/", ".coverage"),
     *("node_modules/", ".eslintcache", ".nyc_output/", ".gradle/", ".DS_Store"),
 )
+_CHUNK_BYTES = 2**20
 
 
 class UnusableWork(CrewError):
@@ -30,52 +33,82 @@ class UnusableWork(CrewError):
 
 
 @dataclass(frozen=True)
-class Baseline:
-    """How the checkout differed from its commit before the agent started."""
+class _Baseline:
+    """How the checkout differs from the work through no doing of the agent's."""
 
     untracked: frozenset[bytes] = frozenset()
     altered: dict[bytes, bytes | None] = field(default_factory=dict)  # a tracked path's fingerprint
 
 
-@dataclass(frozen=True)
 class Work:
-    bundle: bytes | None = None
-    note: str = ""
+    """What the agent's calls have changed so far. Make it before any command runs in the checkout.
 
+    Plumbing only: `git add` and `git status` would run git inside a submodule, under its config.
+    """
 
-@dataclass(frozen=True)
-class Snapshots:
-    checkout: Path
-    cache: Repository
-    commit: str
+    def __init__(self, checkout: Path, store: Path, cache: Repository, commit: str) -> None:
+        self._checkout, self._commit = checkout, commit
+        self._store = Repository.bare(store)
+        (store / "objects/info/alternates").write_bytes(bytes(cache.path / "objects"))
+        shutil.copy2(checkout / ".git/index", store)  # its file times spare hashing every file
+        self._tree = self._start = self._store.run("rev-parse", f"{commit}^{{tree}}")
+        self._baseline: _Baseline | None = _Baseline()
+        self._nested: set[bytes] = set()
 
-    def baseline(self) -> Baseline:
-        with self._reading() as reading:
-            altered = {path: self._fingerprint(path) for path in reading.altered()}
-            return Baseline(frozenset(reading.untracked()), altered)
+    @property
+    def changed(self) -> bool:
+        return self._tree != self._start
 
-    def work(self, baseline: Baseline) -> Work:
-        """All that changed since the baseline, as one commit on top of the order's."""
-        with self._reading() as reading:
-            altered = {
-                path: status
-                for path, status in reading.altered().items()
-                if path not in baseline.altered or baseline.altered[path] != self._fingerprint(path)
-            }
-            reading.update([path for path in altered if altered[path] == b"D"], "--force-remove")
-            new = set(reading.untracked()) - baseline.untracked
-            nested = {path for path in new if path.endswith(b"/")}
-            changed = {path for path in altered if altered[path] != b"D"}
-            reading.update(sorted(changed | new - nested), "--add", "--replace")
-            return Work(self._bundle(reading.store), _left_out(nested))
+    @property
+    def note(self) -> str:
+        names = b", ".join(sorted(self._nested)[:10]).decode(errors="replace")
+        return f"Left out, as each is a git repository of its own: {names}" if names else ""
 
-    def _bundle(self, store: Repository) -> bytes | None:
-        tree = store.run("write-tree")
-        if tree == store.resolve(self.commit, "tree"):
+    def disturb(self) -> None:
+        """Says that something other than the agent may have written to the checkout."""
+        self._baseline = None
+
+    @contextmanager
+    def keeping(self) -> Iterator[None]:
+        """What changes in the checkout meanwhile becomes part of the work."""
+        if self._baseline is None:
+            altered = {path: self._fingerprint(path) for path in self._altered()}
+            self._baseline = _Baseline(frozenset(self._untracked()), altered)
+        baseline = self._baseline
+        yield
+        self._tree, nested = self._stage(baseline)
+        self._nested |= nested
+
+    @contextmanager
+    def undoing(self) -> Iterator[None]:
+        """What changes in the checkout meanwhile is put back."""
+        before, _ = self._stage(_Baseline())
+        yield
+        self._stage(_Baseline())
+        self._git("read-tree", "--reset", "-u", before)
+        self._git("read-tree", "--reset", self._tree)
+        self.disturb()
+
+    def keep_only_additions(self) -> None:
+        """Drops the change to each file that lost or changed a line."""
+        counts = self._diff("--numstat")
+        rows = (row.split(b"\t", 2) for row in counts)
+        only_grew = {path for added, removed, path in rows if removed == b"0" and added != b"0"}
+        entries = (
+            b"%s %s\t%s\0" % (old_mode, old, path)
+            for path, (old_mode, _, old, _, status) in self._changes().items()
+            if status != b"A" and path not in only_grew
+        )
+        self._store.run("update-index", "-z", "--index-info", stdin=b"".join(entries))
+        self._tree = self._store.run("write-tree")
+
+    def bundle(self) -> bytes | None:
+        """The work as one commit on top of the order's."""
+        if not self.changed:
             return None
-        file = store.path / "work.bundle"
-        commit = store.commit(tree, [self.commit], "The job's work", AUTHOR, time.time())
-        store.write_bundle(file, commit, [self.commit])
+        file = self._store.path / "work.bundle"
+        commit = self._store.commit(self._tree, [self._commit], "The job's work", AUTHOR, time.time())
+        self._store.write_bundle(file, commit, [self._commit])
         if (size := file.stat().st_size) > MAX_BUNDLE_BYTES:
             raise UnusableWork(
                 f"The work packs to {size / 2**20:.0f} MB, over the limit of {MAX_BUNDLE_BYTES // 2**20} MB, "
@@ -83,18 +116,65 @@ class Snapshots:
             )
         return file.read_bytes()
 
-    @contextmanager
-    def _reading(self) -> Iterator["_Reading"]:
-        if self.checkout.is_symlink() or not self.checkout.is_dir():
-            raise UnusableWork("The checkout was deleted or replaced, so there is no work to keep.")
-        with scratch(self.checkout.parent) as folder:
-            store = Repository.bare(folder)
-            (folder / "objects/info/alternates").write_bytes(bytes(self.cache.path / "objects"))
-            store.run("read-tree", self.commit)
-            yield _Reading(store, self.checkout)
+    def leaks(self, secrets: Collection[str]) -> tuple[str, ...]:
+        """The files that hold a secret which they didn't hold before, in their content or their name."""
+        values = [os.fsencode(secret) for secret in secrets]
+        command, pipe = self._store.command("cat-file", "--batch"), subprocess.PIPE
+        with subprocess.Popen(command, stdin=pipe, stdout=pipe, env=self._store.environment()) as git:
+            return tuple(
+                path.decode(errors="backslashreplace")
+                for path, (_, _, old, new, status) in self._changes().items()
+                if (status == b"A" and any(value in path for value in values))
+                or ((held := _held(git, new, values)) and held - _held(git, old, values))
+            )
+
+    def _changes(self) -> dict[bytes, list[bytes]]:
+        """Each path's old and new mode, old and new object, and status letter."""
+        fields = self._diff("--raw")
+        return {path: row[1:].split() for row, path in zip(fields[::2], fields[1::2], strict=True)}
+
+    def _diff(self, form: str) -> list[bytes]:
+        return self._store.output("diff-tree", "-r", "-z", form, self._start, self._tree).split(b"\0")[:-1]
+
+    def _stage(self, baseline: _Baseline) -> tuple[str, set[bytes]]:
+        """Returns the tree, and the nested repositories that it leaves out."""
+        altered = {
+            path: status
+            for path, status in self._altered().items()
+            if path not in baseline.altered or baseline.altered[path] != self._fingerprint(path)
+        }
+        deleted = {path for path in altered if altered[path] == b"D"}
+        self._update(deleted, "--force-remove")
+        new = set(self._untracked()) - baseline.untracked
+        nested = {path for path in new if path.endswith(b"/")}
+        self._update(altered.keys() - deleted | new - nested, "--add", "--replace")
+        for path in altered:
+            baseline.altered.pop(path, None)
+        return self._store.run("write-tree"), nested
+
+    def _altered(self) -> dict[bytes, bytes]:
+        """The status letter of each tracked path that differs."""
+        if self._checkout.is_symlink() or not self._checkout.is_dir():
+            raise UnusableWork("The checkout was deleted or replaced, so the agent's last changes are lost.")
+        self._git("update-index", "-q", "--ignore-submodules", "--refresh")
+        fields = self._git("diff-files", "-z", "--name-status", "--ignore-submodules=dirty")
+        return dict(zip(fields[1::2], fields[::2], strict=True))
+
+    def _untracked(self) -> list[bytes]:
+        excludes = (f"--exclude={pattern}" for pattern in CACHES)
+        return self._git("ls-files", "-z", "--others", "--exclude-per-directory=.gitignore", *excludes)
+
+    def _update(self, paths: set[bytes], *flags: str) -> None:
+        if paths:
+            self._git("update-index", *flags, "-z", "--stdin", paths=sorted(paths))
+
+    def _git(self, *arguments: str, paths: Iterable[bytes] = ()) -> list[bytes]:
+        env = {"GIT_DIR": str(self._store.path), "GIT_WORK_TREE": str(self._checkout)}
+        stdin = b"".join(path + b"\0" for path in paths)
+        return Repository(self._checkout).output(*arguments, stdin=stdin, env=env).split(b"\0")[:-1]
 
     def _fingerprint(self, path: bytes) -> bytes | None:
-        file = self.checkout / os.fsdecode(path)
+        file = self._checkout / os.fsdecode(path)
         if file.is_symlink():
             return bytes(file.readlink())
         if not file.is_file():
@@ -103,31 +183,17 @@ class Snapshots:
             return b"%o " % file.stat().st_mode + hashlib.file_digest(content, "sha256").digest()
 
 
-@dataclass(frozen=True)
-class _Reading:
-    """Plumbing only: `git add` and `git status` would run git inside a submodule, under its config."""
-
-    store: Repository
-    checkout: Path
-
-    def altered(self) -> dict[bytes, bytes]:
-        """The status letter of each tracked path that differs."""
-        self._git("update-index", "-q", "--ignore-submodules", "--refresh")
-        fields = self._git("diff-files", "-z", "--name-status", "--ignore-submodules=dirty")
-        return dict(zip(fields[1::2], fields[::2], strict=True))
-
-    def untracked(self) -> list[bytes]:
-        excludes = (f"--exclude={pattern}" for pattern in CACHES)
-        return self._git("ls-files", "-z", "--others", "--exclude-per-directory=.gitignore", *excludes)
-
-    def update(self, paths: Iterable[bytes], *flags: str) -> None:
-        self._git("update-index", *flags, "-z", "--stdin", stdin=b"".join(path + b"\0" for path in paths))
-
-    def _git(self, *arguments: str, stdin: bytes = b"") -> list[bytes]:
-        env = {"GIT_DIR": str(self.store.path), "GIT_WORK_TREE": str(self.checkout)}
-        return Repository(self.checkout).output(*arguments, stdin=stdin, env=env).split(b"\0")[:-1]
-
-
-def _left_out(nested: set[bytes]) -> str:
-    names = b", ".join(sorted(nested)[:10]).decode(errors="replace")
-    return f"Left out, as each is a git repository of its own: {names}" if nested else ""
+def _held(git: subprocess.Popen[bytes], name: bytes, values: list[bytes]) -> set[bytes]:
+    """Which of the values an object holds. Read in pieces, since a small bundle can hold a huge file."""
+    ask, reply = cast(IO[bytes], git.stdin), cast(IO[bytes], git.stdout)
+    ask.write(name + b"\n")
+    ask.flush()
+    size = reply.readline().split()[-1]
+    if size == b"missing":
+        return set()
+    held, window, left = set[bytes](), b"", int(size) + 1
+    overlap = max(map(len, values), default=1)
+    while left and (chunk := reply.read(min(left, _CHUNK_BYTES))):
+        window, left = window[-overlap:] + chunk, left - len(chunk)
+        held |= {value for value in values if value in window}
+    return held

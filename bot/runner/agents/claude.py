@@ -1,15 +1,17 @@
 """Claude Code, through its `claude` program."""
 
-import shutil
+import json
+import re
 from contextlib import suppress
+from http import HTTPStatus
 from pathlib import Path
-from typing import Literal
+from typing import Literal, TypeVar
 
 from pydantic import Field, ValidationError
 
 from bot.core.model import Value
-from bot.core.protocol import MAX_LOG_CHARACTERS, AgentChoice, Answer, Ending
-from bot.runner.agents.base import AgentUnavailable, Call, Launch, Outcome, failure, launch
+from bot.core.protocol import MAX_LOG_CHARACTERS, AgentChoice, Answer, Ending, McpServer
+from bot.runner.agents.base import Call, Launch, Outcome, failure, launch, program, read_answer
 from bot.runner.processes import Exit
 
 _FLAGS = (
@@ -26,6 +28,20 @@ class _Result(Value):
     subtype: str = ""
     result: str = ""
     total_cost_usd: float | None = Field(default=None, ge=0, allow_inf_nan=False)
+    api_error_status: int | None = None
+
+
+class _Limit(Value):
+    status: str
+    resets_at: float | None = Field(default=None, alias="resetsAt", allow_inf_nan=False)
+
+
+class _LimitEvent(Value):
+    type: Literal["rate_limit_event"]
+    rate_limit_info: _Limit
+
+
+_Event = TypeVar("_Event", bound=Value)
 
 
 class Claude:
@@ -35,32 +51,54 @@ class Claude:
     )
 
     def command(self, choice: AgentChoice) -> list[str]:
-        program = shutil.which("claude")
-        if not program:
-            raise AgentUnavailable(
-                "The claude program is not on this runner's PATH. Install it with "
-                "`npm install -g @anthropic-ai/claude-code`, or start the runner with --agent-command."
-            )
         chosen = {"model": choice.model, "effort": choice.effort}
         flags = (f"--{flag}={value}" for flag, value in chosen.items() if value)
-        return [str(Path(program).absolute()), *_FLAGS, *flags]
+        return [program("claude", "npm install -g @anthropic-ai/claude-code"), *_FLAGS, *flags]
 
     def launch(self, call: Call) -> Launch:
-        return launch(call, self.command(call.choice))
+        command = self.command(call.choice)
+        if call.budget_usd is not None:
+            command.append(f"--max-budget-usd={call.budget_usd:f}")
+        if call.choice.mcp_servers:
+            # Named as claude names their tools, so that allowing a server reaches them.
+            servers = {
+                re.sub(r"[^A-Za-z0-9_-]", "_", name): _mcp_entry(server)
+                for name, server in call.choice.mcp_servers.items()
+            }
+            file = call.folder / "mcp.json"
+            file.write_text(json.dumps({"mcpServers": servers}))
+            command += [f"--mcp-config={file}", *(f"--allowedTools=mcp__{name}" for name in servers)]
+        return launch(call, command)
 
     def outcome(self, ended: Exit, result_file: Path) -> Outcome:
-        result = _last_result(ended.output)
+        result = _last(_Result, ended.output)
         if not result:
-            return Outcome(Ending.AGENT_FAILED, f"claude gave no result. {failure(ended)}")
+            answer, _ = read_answer(result_file)
+            return Outcome(Ending.AGENT_FAILED, f"claude gave no result. {failure(ended)}", answer)
         text = result.result[:MAX_LOG_CHARACTERS]
-        if result.is_error:
-            detail = f"claude reported an error: {text or result.subtype}"
-            return Outcome(Ending.AGENT_FAILED, detail, Answer(cost_usd=result.total_cost_usd))
-        return Outcome(Ending.FINISHED, answer=Answer(summary=text, cost_usd=result.total_cost_usd))
+        reported = Answer(summary="" if result.is_error else text, cost_usd=result.total_cost_usd)
+        answer, problem = read_answer(result_file, reported)
+        if result.subtype == "error_max_budget_usd":
+            return Outcome(Ending.AGENT_FAILED, "claude stopped because the job's budget is spent.", answer)
+        if not result.is_error:
+            return Outcome(Ending.FINISHED, problem, answer)
+        event = _last(_LimitEvent, ended.output)
+        refusal = event.rate_limit_info if event and event.rate_limit_info.status == "rejected" else None
+        status = result.api_error_status
+        if status == HTTPStatus.TOO_MANY_REQUESTS or (refusal and status is None):
+            detail = f"claude reached a usage limit: {text}"
+            return Outcome(Ending.USAGE_LIMIT, detail, answer, refusal.resets_at if refusal else None)
+        return Outcome(Ending.AGENT_FAILED, f"claude reported an error: {text or result.subtype}", answer)
 
 
-def _last_result(output: str) -> _Result | None:
+def _mcp_entry(server: McpServer) -> dict[str, object]:
+    if server.url:
+        return {"type": "http", "url": server.url}
+    return {"command": server.command, "args": server.args}
+
+
+def _last(kind: type[_Event], output: str) -> _Event | None:
     for line in reversed(output.split("\n")):
         with suppress(ValidationError):
-            return _Result.model_validate_json(line)
+            return kind.model_validate_json(line)
     return None

@@ -1,0 +1,54 @@
+"""What passes between a job's calls of its agent: notes going forward, and one answer at the end."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from bot.core.protocol import Answer, Phase, Step
+
+NOTE_CHARACTERS = 2_000
+NOTES_KEPT = 4
+RED_OUTPUT_CHARACTERS = 6_000
+
+
+@dataclass(frozen=True)
+class Said:
+    phase: Phase
+    answer: Answer
+    is_fix: bool = False
+
+
+def notes(calls: Sequence[Said]) -> str:
+    summaries = [(call.phase.name, call.answer.summary.strip()) for call in calls if not call.is_fix]
+    kept = [f"### {name}\n\n{text[:NOTE_CHARACTERS]}" for name, text in summaries if text][-NOTES_KEPT:]
+    return "\n\n".join(["## Notes from earlier phases", *kept]) if kept else ""
+
+
+def red_output(steps: Sequence[Step]) -> str:
+    return "\n\n".join(
+        f"The {step.name} command, `{step.command}`, exited with code {step.exit_code}. "
+        f"Its output ended with:\n\n{_indented(step.log[-RED_OUTPUT_CHARACTERS:])}"
+        for step in steps
+    )
+
+
+def merged(calls: Sequence[Said]) -> Answer:
+    answers = [call.answer for call in calls]
+    latest = {name: getattr(answer, name) for answer in answers for name in answer.model_fields_set}
+    costs = [answer.cost_usd for answer in answers]
+    # Fixes and read-only phases speak for the job only when no writing phase did.
+    ranked = sorted(calls, key=lambda call: (not call.is_fix, not call.phase.read_only))
+    summaries = [call.answer.summary for call in ranked if call.answer.summary]
+    files = (file for call in calls if not call.phase.read_only for file in call.answer.files)
+    return (
+        Answer()
+        .but(**latest)
+        .but(
+            summary=summaries[-1] if summaries else "",
+            files=tuple(dict.fromkeys(files)),
+            cost_usd=None if None in costs else sum(filter(None, costs), 0.0),
+        )
+    )
+
+
+def _indented(text: str) -> str:
+    return "\n".join(f"    {line}" for line in text.splitlines())
