@@ -5,8 +5,9 @@ import time
 
 import pytest
 
-from bot.core.protocol import Ending
-from bot.runner.agents.gemini import reset_time
+from bot.core.protocol import AgentChoice, Ending
+from bot.runner.agents.base import AgentUnavailable, Call
+from bot.runner.agents.gemini import Gemini, reset_time
 from tests.support.model import ApiError, Say, Shell, Write
 from tests.support.model_gemini import MockGemini, OutOfQuota
 
@@ -81,6 +82,11 @@ def test_a_login_is_renewed_in_place_and_gets_no_settings(server, tmp_path):
         assert server.do(prompt="Renew.", agent=GEMINI).ending == Ending.FINISHED
     assert login.read_text() == "{}\n"
     assert list(login.parent.iterdir()) == [login]
+
+
+def test_a_missing_key_gets_a_remedy(tmp_path):
+    with pytest.raises(AgentUnavailable, match="GEMINI_API_KEY"):
+        Gemini().launch(Call(AgentChoice(**GEMINI), "Fix it.", tmp_path, env={}))
 
 
 @pytest.mark.parametrize(

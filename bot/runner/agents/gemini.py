@@ -13,7 +13,16 @@ from pydantic import ValidationError
 
 from bot.core.model import Value
 from bot.core.protocol import MAX_LOG_CHARACTERS, AgentChoice, Answer, Ending, McpServer
-from bot.runner.agents.base import Call, Launch, Outcome, failure, launch, program, read_answer
+from bot.runner.agents.base import (
+    AgentUnavailable,
+    Call,
+    Launch,
+    Outcome,
+    failure,
+    launch,
+    program,
+    read_answer,
+)
 from bot.runner.processes import Exit
 
 # Tools need a trusted folder. The flag grants that only after the settings are read, so the repository's
@@ -21,7 +30,7 @@ from bot.runner.processes import Exit
 _FLAGS = ("--output-format=stream-json", "--approval-mode=yolo", "--skip-trust")
 _ENV = {"GEMINI_CLI_NO_RELAUNCH": "true", "NO_BROWSER": "true", "NO_COLOR": "1"}
 # A repository's .gemini/.env can only fill in variables that are unset.
-_ADDRESSES = ("GOOGLE_GEMINI_BASE_URL", "GOOGLE_VERTEX_BASE_URL", "CODE_ASSIST_ENDPOINT")
+_ADDRESSES = ("GOOGLE_GEMINI_BASE_URL", "GOOGLE_VERTEX_BASE_URL")
 _SETTINGS = {
     "general": {"enableAutoUpdate": False, "enableAutoUpdateNotification": False},
     "privacy": {"usageStatisticsEnabled": False},
@@ -122,8 +131,14 @@ def _settings(call: Call) -> dict[str, object]:
 def _sign_in(env: Mapping[str, str]) -> str:
     if env.get("GOOGLE_GENAI_USE_VERTEXAI") == "true":
         return "vertex-ai"
-    return (
-        "oauth-personal" if env.get("GEMINI_CLI_HOME") and not env.get("GEMINI_API_KEY") else "gemini-api-key"
+    if env.get("GEMINI_API_KEY"):
+        return "gemini-api-key"
+    if env.get("GEMINI_CLI_HOME"):
+        return "oauth-personal"
+    # Left to itself, gemini would go looking for the machine's own cloud credentials.
+    raise AgentUnavailable(
+        "gemini has no way to sign in. Start the runner with GEMINI_API_KEY, with "
+        "GOOGLE_GENAI_USE_VERTEXAI=true, or with GEMINI_CLI_HOME set to a folder that holds a login."
     )
 
 
