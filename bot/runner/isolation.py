@@ -88,7 +88,8 @@ def choose_sandbox(settings: Settings, env: Mapping[str, str]) -> Sandbox | None
         return None
     hidden = _resolved(
         (
-            *(settings.home, settings.folder, click.get_app_dir("crew"), *_SOCKETS),
+            *(settings.home, settings.folder),
+            *(click.get_app_dir("crew"), *_SOCKETS),
             *(Path.home() / name for name in _CREDENTIALS),
             *(env[name] for name in _PRIVATE_PATH_VARIABLES if env.get(name)),
             *_listed(settings.hide_paths),

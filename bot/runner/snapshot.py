@@ -90,14 +90,11 @@ class Work:
         self.disturb()
 
     def keep_only_additions(self) -> None:
-        """Drops the change to each file that lost or changed a line."""
-        counts = self._diff("--numstat")
-        rows = (row.split(b"\t", 2) for row in counts)
-        only_grew = {path for added, removed, path in rows if removed == b"0" and added != b"0"}
+        """Drops every change to a file that was already there."""
         entries = (
             b"%s %s\t%s\0" % (old_mode, old, path)
             for path, (old_mode, _, old, _, status) in self._changes().items()
-            if status != b"A" and path not in only_grew
+            if status != b"A"
         )
         self._store.run("update-index", "-z", "--index-info", stdin=b"".join(entries))
         self._tree = self._store.run("write-tree")
@@ -130,11 +127,8 @@ class Work:
 
     def _changes(self) -> dict[bytes, list[bytes]]:
         """Each path's old and new mode, old and new object, and status letter."""
-        fields = self._diff("--raw")
+        fields = self._store.output("diff-tree", "-r", "-z", self._start, self._tree).split(b"\0")[:-1]
         return {path: row[1:].split() for row, path in zip(fields[::2], fields[1::2], strict=True)}
-
-    def _diff(self, form: str) -> list[bytes]:
-        return self._store.output("diff-tree", "-r", "-z", form, self._start, self._tree).split(b"\0")[:-1]
 
     def _stage(self, baseline: _Baseline) -> tuple[str, set[bytes]]:
         """Returns the tree, and the nested repositories that it leaves out."""

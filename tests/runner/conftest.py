@@ -5,9 +5,11 @@ import hashlib
 import itertools
 import os
 import queue
+import shutil
 import subprocess
 import sys
 import threading
+import uuid
 from collections import defaultdict
 
 import flask
@@ -18,6 +20,8 @@ from werkzeug.serving import make_server
 from bot.core.protocol import Heartbeat, JobResult, Lease, LeaseRequest, Order
 from bot.git.diff import read_diff
 from bot.git.repository import Repository
+from bot.runner.isolation import sandbox_problem
+from tests.support.needs import lacking
 from tests.support.waiting import until
 
 FILES = {"app.py": "ONE = 1\n", "old.txt": "old\n", "lock.txt": "v1\n", ".gitignore": "*.log\n"}
@@ -42,11 +46,13 @@ class Server:
         self.origin = Origin(folder / "origin")
         self.origin.path.mkdir()
         self.origin.run("init", "--quiet", "--initial-branch=main")
+        self.origin.run("config", "fetch.recurseSubmodules", "no")
         self.head = self.origin.add_commit(FILES)
         self.waiting, self.ids = queue.Queue(), itertools.count(1)
         self.results, self.bundles, self.inputs, self.logs = {}, {}, {}, defaultdict(str)
         self.faults = {}  # route name -> the status that it answers with
         self.calls = defaultdict(int)
+        self.lfs_objects = {}
         self.port = 0
         self.start()
 
@@ -58,6 +64,8 @@ class Server:
         app.get("/runner/jobs/<int:job>/bundle", endpoint="bundle")(lambda job: self.inputs[job])
         app.post("/runner/jobs/<int:job>/result", endpoint="result")(self._result)
         app.route("/git/<path:path>", endpoint="git", methods=["GET", "POST"])(self._git)
+        app.post("/git/<name>/info/lfs/objects/batch", endpoint="lfs")(self._lfs_batch)
+        app.get("/lfs/<oid>", endpoint="lfs-object")(lambda oid: self.lfs_objects[oid])
         self.http = make_server("127.0.0.1", self.port, app, threaded=True)
         self.port = self.http.port
         self.url = f"http://127.0.0.1:{self.port}"
@@ -106,7 +114,8 @@ class Server:
         request = flask.request
         self.calls[request.endpoint] += 1
         basic = base64.b64encode(f"x-access-token:{self.lease_token}".encode()).decode()
-        expected = f"Basic {basic}" if request.endpoint == "git" else f"Bearer {self.runner_token}"
+        for_git = request.path.startswith(("/git/", "/lfs/"))
+        expected = f"Basic {basic}" if for_git else f"Bearer {self.runner_token}"
         if request.headers.get("Authorization") != expected:
             return {"error": "that token is unknown"}, 401
         if status := self.faults.get(request.endpoint):
@@ -134,6 +143,14 @@ class Server:
         self.results[job] = JobResult.model_validate_json(files["result"].read())
         return "", 204
 
+    def _lfs_batch(self, name):
+        def about(oid):
+            if oid in self.lfs_objects:
+                return {"actions": {"download": {"href": f"{self.url}/lfs/{oid}"}}}
+            return {"error": {"code": 404, "message": "no such object"}}
+
+        return {"objects": [asked | about(asked["oid"]) for asked in flask.request.json["objects"]]}
+
     def _git(self, path):
         request = flask.request
         env = {
@@ -155,11 +172,14 @@ class Runners:
     def __init__(self, server):
         self.server, self.started = server, []
         self.home = server.folder / "home"
+        self.user_home = server.folder / "user"
+        self.user_home.mkdir()
 
     def start(self, *arguments, **env):
         """By default the agent is the shell, so a job's prompt is its script."""
         env = {
             "PATH": os.environ["PATH"],
+            "HOME": str(self.user_home),
             "CREW_SERVER_URL": self.server.url,
             "CREW_RUNNER_TOKEN": self.server.runner_token,
             "CREW_HOME": str(self.home),
@@ -171,6 +191,13 @@ class Runners:
         process.log = log.read_text
         self.started.append(process)
         return process
+
+    def path_with_only(self, *names):
+        folder = self.server.folder / "bin"
+        folder.mkdir()
+        for name in names:
+            (folder / name).symlink_to(shutil.which(name))
+        return str(folder)
 
     def job_folders(self):
         return [path for path in self.home.glob("runner/jobs/*/*") if path.is_dir()]
@@ -198,12 +225,27 @@ def module_server(tmp_path_factory):
     yield from serving(tmp_path_factory.mktemp("server"))
 
 
-@pytest.fixture
-def assert_gone():
-    def is_gone(pid):
-        try:
-            return psutil.Process(pid).status() == psutil.STATUS_ZOMBIE
-        except psutil.NoSuchProcess:
-            return True
+class Sleepers:
+    """Processes known by their command line, since ids inside a sandbox mean nothing outside it."""
 
-    return lambda pid: until(lambda: is_gone(pid), f"process {pid} to end", 10)
+    def __init__(self):
+        self.command = f"sleep 600.{uuid.uuid4().int % 10**12}"
+
+    def count(self):
+        return sum(
+            found.info["cmdline"] == self.command.split() for found in psutil.process_iter(["cmdline"])
+        )
+
+    def wait_for(self, count):
+        until(lambda: self.count() == count, f"{count} sleeping processes", 30)
+
+
+@pytest.fixture
+def sleepers():
+    return Sleepers()
+
+
+@pytest.fixture(scope="session")
+def bubblewrap():
+    if problem := sandbox_problem():
+        lacking(problem)

@@ -95,18 +95,19 @@ def test_a_failing_agent_keeps_its_work(server):
     assert server.changes(result) == {"old.txt": "deleted"}
 
 
-def test_the_time_limit_kills_every_process_and_keeps_the_work(server, assert_gone):
-    result = server.do(timeout_seconds=2, prompt="(setsid sleep 600 & echo $! > pid); sleep 600")
-    assert result.ending == Ending.TIMED_OUT
-    assert_gone(int(server.origin.read(server.work(result), "pid")))
+@pytest.mark.slow
+def test_the_time_limit_kills_every_process_and_keeps_the_work(server, sleepers):
+    job = server.offer(timeout_seconds=4, prompt=f"touch half; (setsid {sleepers.command} &); sleep 600")
+    sleepers.wait_for(1)
+    result = server.result(job)
+    assert (result.ending, server.changes(result)) == (Ending.TIMED_OUT, {"half": "added"})
+    sleepers.wait_for(0)
 
 
-def test_a_service_from_set_up_lives_until_the_job_ends(server, assert_gone):
-    result = server.do(
-        "verify", commands={"setup": "sleep 600 & echo $! | tee pid", "test": "kill -0 `cat pid`"}
-    )
-    assert [step.exit_code for step in result.steps] == [0, 0]
-    assert_gone(int(result.steps[0].log))
+def test_a_service_from_set_up_lives_until_the_job_ends(server):
+    service = "mkfifo ask reply; (read word < ask; echo $word back > reply) &"
+    result = server.do("verify", commands={"setup": service, "test": "echo hello > ask; cat reply"})
+    assert [step.log for step in result.steps] == ["", "hello back\n"]
 
 
 def test_a_failed_set_up_is_not_the_agents_doing(server):
@@ -121,6 +122,7 @@ def test_a_failed_set_up_is_not_the_agents_doing(server):
         ("echo '{' >", "Invalid JSON"),
         ("""echo '{"cost_usd": -1}' >""", "cost_usd: Input should be greater"),
         ("head -c 300000 /dev/zero >", "over 256 KB"),
+        ("""echo '{"usage_limit_until": "soon"}' >""", "usage_limit_until: Input should be a valid number"),
         ("mkfifo", "not a regular file"),
     ],
 )
@@ -145,10 +147,13 @@ def test_an_agent_command_that_is_not_found_gets_a_remedy(server):
 
 
 def test_the_agent_gets_an_allow_listed_environment_and_no_token(server):
-    job = server.offer(task_id="T7", attempt=2, prompt="env > seen; cat .git/config >> seen")
+    job = server.offer(
+        task_id="T7", attempt=2, agent={"model": "big"}, prompt="env > seen; cat .git/config >> seen"
+    )
     seen = server.origin.read(server.work(server.result(job)), "seen").decode()
     env = variables(seen)
     assert (env["CREW_TASK_ID"], env["CREW_JOB"], env["CREW_ATTEMPT"]) == ("T7", "build", "2")
+    assert (env["CREW_MODEL"], env["CREW_EFFORT"], env["CREW_PHASE"]) == ("big", "", "implement")
     assert (env["MY_KEY"], env["EXTRA"]) == (KEY, "extra")
     assert not {"UNLISTED", "ANTHROPIC_API_KEY", "CREW_RUNNER_TOKEN"} & set(env)
     for name in ("HOME", "TMPDIR", "CREW_RESULT"):
@@ -214,3 +219,28 @@ def test_a_failed_checkout_shows_gits_reason(server):
     result = server.do(commit="1" * 40)
     assert result.ending == Ending.SETUP_FAILED
     assert "not our ref" in result.detail
+
+
+def test_the_runners_secrets_in_the_work_are_named(server):
+    commit = server.origin.add_commit({"had.txt": f"{KEY}\n"})
+    result = server.do(
+        commit=commit,
+        prompt="""echo "key = $MY_KEY" >> app.py; touch "named-$MY_KEY"; echo more >> had.txt; echo a > clean
+        (head -c 1048570 /dev/zero; echo $MY_KEY) > large.bin; echo $PIP_INDEX_URL > pip.conf""",
+    )
+    assert set(result.leaks) == {"app.py", "named-[redacted]", "large.bin", "pip.conf"}
+
+
+def test_each_job_has_a_home_and_caches_of_its_own(server):
+    test = """find ~ $TMPDIR -mindepth 1; echo $HOME; mkdir -p ~/.cache/mod
+    touch ~/.cache/mod/file $TMPDIR/file; chmod -R a-w ~/.cache"""
+    homes = [server.do("verify", commands={"test": test}).steps[0] for _ in range(2)]
+    assert [(step.exit_code, len(step.log.splitlines())) for step in homes] == [(0, 1), (0, 1)]
+    assert homes[0].log != homes[1].log
+    assert server.runners.job_folders() == []
+
+
+def test_a_deleted_checkout_is_the_agents_failure(server):
+    result = server.do(prompt='rm -rf "$PWD"')
+    assert (result.ending, result.bundle_sha256) == (Ending.AGENT_FAILED, None)
+    assert "checkout was deleted" in result.detail

@@ -10,7 +10,7 @@ import json
 import os
 import threading
 import uuid
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 
 from werkzeug import Request, Response
@@ -41,6 +41,14 @@ class Say:
 class ApiError:
     message: str
     status: int = 400
+    headers: dict = field(default_factory=dict)
+
+
+@dataclass(frozen=True)
+class Tool:
+    """A call of any other tool, such as an MCP server's."""
+
+    name: str
 
 
 class MockModel:
@@ -78,7 +86,10 @@ class MockModel:
     def _reply(self, request):
         if request.path != "/v1/messages":
             return _error(ApiError("no such route", 404))
-        if request.headers.get("x-api-key") != self.key:
+        if self.key not in (
+            request.headers.get("x-api-key"),
+            request.authorization and request.authorization.token,
+        ):
             return _error(ApiError("invalid x-api-key", 401))
         body = request.json
         # A request with no tools is one of claude's own errands, such as naming the session.
@@ -110,6 +121,8 @@ def _turns(step):
             return [_tool("Read", file_path=path), _tool("Write", file_path=path, content=text)]
         case Shell(command):
             return [_tool("Bash", command=command)]
+        case Tool(name):
+            return [_tool(name)]
         case Say(text):
             return [_text(text)]
         case ApiError():
@@ -117,7 +130,7 @@ def _turns(step):
     raise TypeError(f"not a step: {step!r}")
 
 
-def _tool(name, **arguments):
+def _tool(name, /, **arguments):
     block = {"type": "tool_use", "id": f"toolu_{uuid.uuid4().hex}", "name": name, "input": {}}
     return block, {"type": "input_json_delta", "partial_json": json.dumps(arguments)}, "tool_use"
 
@@ -148,4 +161,4 @@ def _events(body, turn):
 
 def _error(error):
     body = {"type": "error", "error": {"type": "invalid_request_error", "message": error.message}}
-    return Response(json.dumps(body), error.status, mimetype="application/json")
+    return Response(json.dumps(body), error.status, error.headers, mimetype="application/json")

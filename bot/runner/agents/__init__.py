@@ -2,11 +2,23 @@
 
 from collections.abc import Mapping
 
+from bot.runner.agents.aider import Aider
 from bot.runner.agents.base import Agent, AgentUnavailable
 from bot.runner.agents.claude import Claude
+from bot.runner.agents.codex import Codex
 from bot.runner.agents.command import CommandAgent
+from bot.runner.agents.gemini import Gemini
+from bot.runner.agents.mini import Mini
+from bot.runner.agents.opencode import Opencode
 
-ADAPTERS: dict[str, Agent] = {"claude": Claude()}
+ADAPTERS: dict[str, Agent] = {
+    "claude": Claude(),
+    "codex": Codex(),
+    "gemini": Gemini(),
+    "opencode": Opencode(),
+    "aider": Aider(),
+    "mini": Mini(),
+}
 
 
 def choose(name: str, agent_command: str | None, defined: Mapping[str, str]) -> Agent:
