@@ -5,7 +5,7 @@ public: false
 default_permissions:
   issues: write # labels, the assignee and the report
   pull_requests: write # opening drafts and marking them ready
-  contents: write # pushing crew/ branches
+  contents: write # pushing crew/ branches; GitHub also asks for it to change a draft
   metadata: read
   checks: read
   statuses: read

@@ -10,7 +10,7 @@ from rich.markdown import Markdown
 from rich.panel import Panel
 from rich.text import Text
 
-from bot.core.judge.verdict import Check, Outcome
+from bot.core.judge.verdict import Check, Outcome, Verdict
 from bot.core.report.markdown import issue_comment
 from bot.core.report.model import Report
 from bot.core.report.text import safe
@@ -33,6 +33,16 @@ def print_reports(reports: Sequence[Report], as_json: bool) -> None:
         body = Markdown(issue_comment(report, html=False).replace("\u2060", ""), hyperlinks=False)
         Console().print(Panel(body, title=title, title_align="left", border_style=colour))
     return None
+
+
+def print_verdict(verdict: Verdict) -> None:
+    console = Console(highlight=False, soft_wrap=True)
+    console.print(f"{verdict.outcome} at {verdict.commit[:7]}", style=f"bold {COLOURS[verdict.outcome]}")
+    for check in verdict.checks:
+        evidence = safe(check.evidence, "plain", 1000).replace("\u2060", "")
+        console.print(
+            Text.assemble((f"  {check.result:13}", COLOURS[check.result]), f"{check.name:9}", evidence)
+        )
 
 
 def checks_json(checks: Sequence[Check]) -> list[dict[str, str]]:

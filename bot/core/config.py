@@ -1,9 +1,9 @@
 """A repository's settings, from `.github/crew.yml`."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from difflib import get_close_matches
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any, Literal, get_origin
 
 import yaml
 from pydantic import AfterValidator, BeforeValidator, Field, ValidationError, field_validator
@@ -11,7 +11,7 @@ from pydantic import AfterValidator, BeforeValidator, Field, ValidationError, fi
 from bot.core.duration import read_seconds
 from bot.core.errors import CrewError
 from bot.core.model import Value
-from bot.core.protocol import Commands
+from bot.core.protocol import Commands, McpServer
 from bot.core.scope import Scope
 
 CONFIG_PATH = ".github/crew.yml"
@@ -62,6 +62,29 @@ Dollars = Annotated[
 ]
 
 
+Seconds = Annotated[float, Field(gt=0, allow_inf_nan=False), BeforeValidator(_seconds)]
+
+
+def _plain_name(name: str) -> str:
+    if not re.fullmatch(r"\w[\w.:/@\[\]-]{0,199}", name, re.ASCII):
+        raise ValueError("Write one name, with no spaces")
+    return name
+
+
+def _reachable(server: McpServer) -> McpServer:
+    if bool(server.command) == bool(server.url):
+        raise ValueError("Give each server either a command or a url")
+    return server
+
+
+Name = Annotated[str, AfterValidator(_plain_name)]
+
+
+class Escalation(Value):
+    model: Name | None = None
+    effort: Name | None = None
+
+
 class Budget(Value):
     task: Dollars = 5
     day: Dollars = 100
@@ -69,12 +92,18 @@ class Budget(Value):
 
 class Config(Value):
     agent: str = "claude"
+    model: Name | None = None
+    effort: Name | None = None
+    escalate: Escalation = Escalation()
+    mcp_servers: Mapping[str, Annotated[McpServer, AfterValidator(_reachable)]] = {}
+    workflow: Name = "quick"
     commands: Commands = Commands()
     max_parallel: int = Field(default=5, ge=1)
     shared: Patterns = CHANGELOGS
     protected: Patterns = ()
     out_of_scope: Literal["reject", "trim"] = "reject"
-    timeout: Annotated[float, Field(gt=0, allow_inf_nan=False), BeforeValidator(_seconds)] = 1800.0  # seconds
+    timeout: Seconds = 1800.0
+    stall: Seconds = 600.0
     budget: Budget = Budget()
     assignee: str | None = None
     stack: int = Field(default=3, ge=0)
@@ -88,7 +117,7 @@ class Config(Value):
             raise ValueError("Write one name, of plain letters, digits and dashes")
         return name and name.removeprefix("@")
 
-    @field_validator("agent", "out_of_scope", mode="before")
+    @field_validator("agent", "effort", "workflow", "out_of_scope", mode="before")
     @classmethod
     def _any_case(cls, value: object) -> object:
         return value.lower() if isinstance(value, str) else value
@@ -158,9 +187,11 @@ def _read_section(
         kind = model.model_fields[key].annotation
         if _is_null(value):
             continue
-        if kind in (Commands, Budget):
+        if isinstance(kind, type) and issubclass(kind, Value):
             values[key] = _read_section(value, kind, here, lines)
-        elif isinstance(value, yaml.SequenceNode) and key in ("shared", "protected"):
+        elif key == "mcp_servers":
+            values[key] = _read_servers(value, here, lines)
+        elif isinstance(value, yaml.SequenceNode) and get_origin(kind) is tuple:
             lines |= {(*here, index): _line(item) for index, item in enumerate(value.value)}
             values[key] = [_text(item, f"each entry of {key}") for item in value.value]
         elif model is Commands and value.tag.endswith(":bool") and _text(value, key) != "true":
@@ -169,6 +200,20 @@ def _read_section(
         else:
             values[key] = _text(value, key)
     return values
+
+
+def _read_servers(node: yaml.Node, at: Location, lines: dict[Location, int]) -> dict[str, Any]:
+    if not isinstance(node, yaml.MappingNode):
+        raise ConfigError("mcp_servers should hold a name for each server, with its keys below.", _line(node))
+    servers = {}
+    for name_node, value in node.value:
+        if not re.fullmatch(r"[\w-]{1,64}", name := _text(name_node, "a name"), re.ASCII) or name in servers:
+            raise ConfigError(
+                "give each server its own name, of letters, digits and dashes.", _line(name_node)
+            )
+        lines[(*at, name)] = _line(name_node)
+        servers[name] = _read_section(value, McpServer, (*at, name), lines)
+    return servers
 
 
 def _text(node: yaml.Node, what: str) -> str:

@@ -7,13 +7,28 @@ SYMLINK_MODE = "120000"
 
 
 @dataclass(frozen=True)
+class Hunk:
+    """Adjacent lines that were replaced."""
+
+    added: tuple[str, ...] = ()
+    removed: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True)
 class FileChange:
     path: str
     status: Literal["added", "modified", "deleted", "renamed"] = "modified"
     renamed_from: str | None = None
-    added: tuple[str, ...] = ()
-    removed: tuple[str, ...] = ()
+    hunks: tuple[Hunk, ...] = ()
     mode: str = "100644"
+
+    @property
+    def added(self) -> tuple[str, ...]:
+        return tuple(line for hunk in self.hunks for line in hunk.added)
+
+    @property
+    def removed(self) -> tuple[str, ...]:
+        return tuple(line for hunk in self.hunks for line in hunk.removed)
 
     @property
     def paths(self) -> tuple[str, ...]:

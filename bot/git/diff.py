@@ -4,7 +4,7 @@ import subprocess
 from collections.abc import Iterator
 from typing import Literal
 
-from bot.core.diff import Diff, FileChange
+from bot.core.diff import Diff, FileChange, Hunk
 from bot.core.errors import CrewError
 from bot.git.repository import GitError, Repository
 
@@ -27,11 +27,9 @@ def read_diff(repository: Repository, old: str, new: str) -> Diff:
         _, mode, _, _, status = entry.split()
         renamed_from = next(fields) if status[0] == "R" else None
         # git prints a change of type, such as file to symlink, as a deletion and an addition.
-        lines = next(sections) + (next(sections) if status == "T" else [])
-        added = tuple(line[1:] for line in lines if line.startswith("+"))
-        removed = tuple(line[1:] for line in lines if line.startswith("-"))
+        hunks = next(sections) + (next(sections) if status == "T" else ())
         kind: Literal["added", "deleted", "renamed", "modified"] = _STATUS.get(status[0], "modified")
-        files.append(FileChange(next(fields), kind, renamed_from, added, removed, mode))
+        files.append(FileChange(next(fields), kind, renamed_from, hunks, mode))
     return Diff(tuple(files))
 
 
@@ -50,7 +48,11 @@ def _patch(repository: Repository, old: str, new: str) -> str:
     return output.decode(errors="backslashreplace")
 
 
-def _sections(patch: str) -> Iterator[list[str]]:
-    """The lines of each file's hunks. Inside a hunk every line has a prefix, so none can pose as a header."""
+def _sections(patch: str) -> Iterator[tuple[Hunk, ...]]:
+    """Each file's hunks. Inside a hunk every line has a prefix, so none can pose as a header."""
     for section in f"\n{patch}".split("\ndiff --git ")[1:]:
-        yield section.partition("\n@@")[2].split("\n")[1:]
+        yield tuple(_hunk(text.split("\n")[1:]) for text in section.split("\n@@")[1:])
+
+
+def _hunk(lines: list[str]) -> Hunk:
+    return Hunk(*(tuple(line[1:] for line in lines if line.startswith(sign)) for sign in "+-"))

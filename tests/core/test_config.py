@@ -65,7 +65,7 @@ BOMB = "shared: [&a0 [x, x], " + ", ".join(f"&a{n + 1} [*a{n}, *a{n}]" for n in 
         ("agent: codex\nmax_paralel: 2", 2, "Did you mean 'max_parallel'"),
         ("commands:\n  lint: a\n  tests: b", 3, "Did you mean 'test'"),
         ("commands:\ntest: b", 2, "indent it under 'commands'"),
-        ("colour: red", 1, "The keys are agent, commands"),
+        ("colour: red", 1, "The keys are agent, model"),
         ("stack: 1\n\nstack: 2", 3, "already set on line 1"),
         ("\nmax_parallel: 0", 2, "max_parallel can't be '0'"),
         ("max_parallel: true", 1, "integer"),

@@ -1,6 +1,6 @@
 import pytest
 
-from bot.core.diff import SYMLINK_MODE, FileChange
+from bot.core.diff import SYMLINK_MODE, FileChange, Hunk
 from bot.git import diff as diff_module
 from bot.git.diff import DiffTooLarge, read_diff
 from bot.git.repository import GitError
@@ -22,7 +22,9 @@ def test_equal_trees_have_no_changes(changes):
 def test_odd_names_come_back_as_they_are(changes):
     names = ["café.txt", "a b", "-rf", 'q"\\', "tab\there", "x\ndiff --git a/y b/y\n@@", ":(top)*", "検索/🎉"]
     found = changes({}, {name: b"%d\n" % number for number, name in enumerate(names)})
-    assert found == {name: FileChange(name, "added", added=(str(n),)) for n, name in enumerate(names)}
+    assert found == {
+        name: FileChange(name, "added", hunks=(Hunk((str(n),)),)) for n, name in enumerate(names)
+    }
 
 
 def test_names_that_are_not_utf8_stay_distinct(changes, repository, commit):
@@ -33,9 +35,9 @@ def test_names_that_are_not_utf8_stay_distinct(changes, repository, commit):
 def test_a_rename_has_both_names_and_only_its_changed_lines(changes):
     found = changes({"a": LINES, "same": b"x\n"}, {"b": LINES + b"more\n", "moved": b"x\n", "z": b"z\n"})
     assert found == {
-        "b": FileChange("b", "renamed", "a", added=("more",)),
+        "b": FileChange("b", "renamed", "a", hunks=(Hunk(("more",)),)),
         "moved": FileChange("moved", "renamed", "same"),
-        "z": FileChange("z", "added", added=("z",)),
+        "z": FileChange("z", "added", hunks=(Hunk(("z",)),)),
     }
 
 
@@ -48,11 +50,13 @@ def test_changes_of_type_and_mode_keep_later_files_in_step(changes):
         "d/in": b"now a folder\n",
     }
     assert changes(old, new) == {
-        "a": FileChange("a", added=("/etc",), removed=("text",), mode=SYMLINK_MODE),
+        "a": FileChange("a", hunks=(Hunk(removed=("text",)), Hunk(("/etc",))), mode=SYMLINK_MODE),
         "b": FileChange("b", mode="100755"),
-        "c": FileChange("c", added=(f"Subproject commit {'1' * 40}",), removed=("file",), mode="160000"),
-        "d": FileChange("d", "deleted", removed=("was a file",), mode="000000"),
-        "d/in": FileChange("d/in", "added", added=("now a folder",)),
+        "c": FileChange(
+            "c", hunks=(Hunk(removed=("file",)), Hunk((f"Subproject commit {'1' * 40}",))), mode="160000"
+        ),
+        "d": FileChange("d", "deleted", hunks=(Hunk(removed=("was a file",)),), mode="000000"),
+        "d/in": FileChange("d/in", "added", hunks=(Hunk(("now a folder",)),)),
         "e": FileChange("e", "deleted", mode="000000"),
     }
 

@@ -49,6 +49,12 @@ def test_pages_are_followed_and_unchanged_ones_come_from_the_cache(github, clien
     assert github.calls[2].request.headers["if-none-match"] == '"a"'
 
 
+def test_what_follows_a_full_cached_page_is_not_missed(github, client):
+    github.get(f"{API}/x?per_page=100", json=list(range(100)))
+    github.get(f"{API}/x?per_page=100&page=2", json=[100])
+    assert list(client.pages("/x")) == list(range(101))
+
+
 def test_a_redirected_write_is_not_taken_for_a_success(github, client):
     github.post(f"{API}/x", status=301, headers={"location": f"{API}/y"}, json={"message": "Moved"})
     with pytest.raises(Refused, match="Moved"):

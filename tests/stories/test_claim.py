@@ -40,7 +40,7 @@ def test_a_label_from_someone_without_write_access_starts_nothing(story):
 def test_three_labels_in_any_case_and_a_second_request_give_one_run(story):
     gate = Gate()
     story.scripts["Raise A"] = [gate.then(GOOD)]
-    issue = story.open_issue("Raise A", "Scope: src/a.py", ["bug", "Crew:Ready", "easy"])
+    issue = story.open_issue("Raise A", "Scope: src/a.py", ["ui", "Crew:Ready", "easy"])
     story.headline(issue, "Working")
     story.label(issue, "crew:ready")
     story.comment(issue, "/crew go")
@@ -48,7 +48,7 @@ def test_three_labels_in_any_case_and_a_second_request_give_one_run(story):
     gate.open()
     assert story.outcome(issue).outcome == "PASS"
     assert (len(story.calls), len(story.pulls())) == (1, 1)
-    assert story.labels(issue) == {"bug", "easy", "crew:review"}
+    assert story.labels(issue) == {"ui", "easy", "crew:review"}
 
 
 def test_the_text_is_frozen_at_the_label_and_hidden_text_is_dropped(story):

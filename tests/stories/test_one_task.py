@@ -12,7 +12,7 @@ BROKEN = write("src/a.py", "A = BROKEN\n")
 
 
 def steady(text):
-    return re.sub(r"\b[0-9a-f]{7}\b", "SHA", re.sub(r"\d+s of work", "Ns of work", text))
+    return re.sub(r"\b[0-9a-f]{7}\b", "SHA", re.sub(r"\b\d+s\b", "Ns", text))
 
 
 def test_a_good_change_ends_as_a_ready_pull_request(story):
@@ -26,6 +26,7 @@ def test_a_good_change_ends_as_a_ready_pull_request(story):
 
 - ✅ **changes** PASS: 1 file changed (+1 −1)
 - ✅ **scope** PASS: Every change is in scope
+- ✅ **hygiene** PASS: No conflict markers or credentials
 - ➖ **ci** Not verified: No checks ran
 - ✅ **verify** PASS: test (! grep -rn BROKEN src) passed in a clean checkout
 
@@ -34,6 +35,13 @@ def test_a_good_change_ends_as_a_ready_pull_request(story):
 <details><summary>1 file changed</summary>
 
 - `src/a.py`
+
+</details>
+
+<details><summary>Time and cost of each job</summary>
+
+- build for task 1: Ns, $0.40; ran `! grep -rn BROKEN src`
+- verify for task 1: Ns, $0.00; ran `! grep -rn BROKEN src`
 
 </details>
 
@@ -66,6 +74,7 @@ def test_a_false_claim_gets_a_second_attempt_with_the_evidence_and_stays_a_draft
 - ⚠️ **ci** Not verified: No checks ran
 - ✅ **changes** PASS: 1 file changed (+1 −1)
 - ✅ **scope** PASS: Every change is in scope
+- ✅ **hygiene** PASS: No conflict markers or credentials
 
 <details><summary>Output of verify</summary>
 
@@ -81,6 +90,16 @@ src/a.py:1:A = BROKEN
 <details><summary>1 file changed</summary>
 
 - `src/a.py`
+
+</details>
+
+<details><summary>Time and cost of each job</summary>
+
+- build for task 1: Ns, cost unknown; ran `! grep -rn BROKEN src`
+- verify for task 1: Ns, $0.00; ran `! grep -rn BROKEN src`
+- verify for task 1: Ns, $0.00; ran `! grep -rn BROKEN src`
+- verify for task 1: Ns, $0.00; ran `! grep -rn BROKEN src`
+- build for task 1: Ns, cost unknown
 
 </details>
 
@@ -110,7 +129,7 @@ def test_a_stray_edit_fails_and_names_the_path(story):
 
 def test_no_change_is_never_done(story):
     issue = story.task("Raise A", "Scope: src/a.py", say(summary="Done!"))
-    assert results(story.outcome(issue)) == {"changes": "FAIL"}
+    assert results(story.outcome(issue))["changes"] == "FAIL"
     assert (story.pulls(), list(story.branches()), len(story.calls)) == ([], ["main"], 2)
 
 

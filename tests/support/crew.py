@@ -13,7 +13,7 @@ import requests
 
 from bot.localhub.hub import LocalHub
 from bot.server.store import runs
-from bot.server.store.database import connect
+from bot.server.store.database import connect, migrate
 from tests.support.hub import Person, make_repository
 from tests.support.puppet import STORY_FILE, Puppeteer
 from tests.support.waiting import until
@@ -59,16 +59,17 @@ class Deployment:
             **settings,
         }
         self.engine = connect(self.env["DATABASE_URL"])
+        migrate(self.engine)
 
     def start_server(self, **settings):
         fd = self._listener.fileno()
         return self._start(["serve", "--host", f"fd://{fd}"], self.env | settings, pass_fds=[fd])
 
-    def start_runner(self, slots=5, *arguments, **settings):
+    def start_runner(self, slots=5, *arguments, puppet=True, **settings):
         env = {name: self.env[name] for name in ("CREW_SERVER_URL", "CREW_RUNNER_TOKEN")}
         env["CREW_HOME"] = str(self.folder / f"runner-{next(self._names)}")
-        arguments = ["runner", "--slots", str(slots), "--agent-command", self.puppeteer.command, *arguments]
-        return self._start(arguments, env | settings)
+        agent = ["--agent-command", self.puppeteer.command] if puppet else []
+        return self._start(["runner", "--slots", str(slots), *agent, *arguments], env | settings)
 
     def wait_until_up(self):
         assert requests.get(f"{self.url}/healthz", timeout=90).ok

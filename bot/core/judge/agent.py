@@ -3,9 +3,14 @@
 from bot.core.judge.verdict import Check, Outcome
 from bot.core.protocol import Ending, JobResult
 
+_SUMMARIES = {
+    Ending.TIMED_OUT: "The agent ran out of time",
+    Ending.STALLED: "The agent stalled, with no output and no file change",
+}
+
 
 def check_agent(result: JobResult) -> Check | None:
     if result.ending is Ending.FINISHED:
         return None
-    summary = "the agent ran out of time" if result.ending is Ending.TIMED_OUT else "the agent failed"
+    summary = _SUMMARIES.get(result.ending, "The agent failed")
     return Check(name="agent", result=Outcome.FAIL, summary=summary, log=result.detail)

@@ -41,7 +41,8 @@ class Verdict(Value):
         """What was not verified. Either of `ci` and `verify` excuses the other's absence by passing."""
         tested = any(check.name in ("ci", "verify") and check.result is Outcome.PASS for check in self.checks)
         unverified = (check for check in self.checks if check.result is Outcome.NOT_VERIFIED)
-        return tuple(check for check in unverified if not (check.absent and tested))
+        counted = (check for check in unverified if not (check.absent and tested))
+        return tuple(sorted(counted, key=lambda check: check.absent))
 
     @property
     def outcome(self) -> Outcome:

@@ -1,5 +1,6 @@
 """From a writer's approval to a run with frozen text."""
 
+import re
 from dataclasses import dataclass
 from itertools import count
 
@@ -8,13 +9,14 @@ from bot.core.backlog.task import read_task
 from bot.core.lifecycle.actions import Actions, Post, Save
 from bot.core.lifecycle.facts import Actor, Issue
 from bot.core.lifecycle.questions import BodyEditedAt, Files, IssueEvents, LastRun, Sightings
-from bot.core.lifecycle.records import ATTEMPTS, Cause, Run, State, Task
+from bot.core.lifecycle.records import Cause, Run, State, Task
 from bot.core.lifecycle.snapshot import Snapshot
 from bot.core.report import replies
 from bot.core.report.naming import branch_name
 
 # A webhook's time stamp and the label event's can fall either side of a second.
 SAME_MOMENT_SECONDS = 2
+_BUG = re.compile(r"(?<!not )(?<!not a )\bbug\b", re.IGNORECASE)
 
 
 @dataclass(frozen=True)
@@ -58,13 +60,13 @@ def approve(snapshot: Snapshot, run: Run, request: Request, now: float) -> Run:
     run, root = run.but(approver=request.actor.login), run.root
     if not (text := approved_text(snapshot, request)):
         return run.with_tasks(root.blocked(Cause.UNAPPROVED, "", now))
-    spec = read_task(*text)
+    spec = read_task(*text).but(labelled_bug=any(_BUG.search(label) for label in request.issue.labels))
     target = root.target if root.round else spec.base or snapshot.default_branch
     if tip := snapshot.tip(target):
         spec = resolve_scope(spec, snapshot.ask(Files(tip)))
     else:
         spec = spec.but(problems=(*spec.problems, replies.no_such_branch(target)))
-    root = root.reopened(root.feedback, ATTEMPTS, now).but(spec=spec, target=target, follow_ups=0)
+    root = root.asked_again(root.feedback, now).but(spec=spec, target=target)
     if spec.problems:
         root = root.blocked(Cause.UNREADABLE, "\n".join(spec.problems), now)
     return run.but(title=text[0], body=text[1]).with_tasks(root)

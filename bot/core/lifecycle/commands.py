@@ -6,10 +6,12 @@ from bot.core.backlog.commands import Command
 from bot.core.lifecycle.actions import REPORT, Actions, Post, Save
 from bot.core.lifecycle.claim import Request, claim
 from bot.core.lifecycle.questions import LastRun
-from bot.core.lifecycle.records import Run
+from bot.core.lifecycle.records import Cause, Run
 from bot.core.lifecycle.snapshot import Snapshot
 from bot.core.report import replies
 from bot.core.report.markdown import issue_comment
+
+ANSWERS_KEPT = 5
 
 
 def obey(snapshot: Snapshot, request: Request, command: Command, now: float) -> Actions:
@@ -40,6 +42,20 @@ def _status(snapshot: Snapshot, request: Request, _: str, now: float) -> Actions
     return request.reply(replies.no_run())
 
 
+def _answer(snapshot: Snapshot, request: Request, text: str, now: float) -> Actions:
+    run = _run_addressed(snapshot, request)
+    asking = [task for task in (run.tasks if run else ()) if task.halt and task.halt.cause is Cause.QUESTION]
+    if not run or not asking:
+        return request.reply(replies.no_question())
+    if not text.strip():
+        return request.reply(replies.needs_text("answer"))
+    task = asking[0]
+    assert task.halt
+    answers = (*task.answers, (task.halt.detail, text))[-ANSWERS_KEPT:]
+    again = task.reopened(task.feedback, task.allowance - task.attempts, now)
+    return (Save(run.with_tasks(again.but(answers=answers))),)
+
+
 def _help(snapshot: Snapshot, request: Request, _: str, now: float) -> Actions:
     return request.reply(replies.command_list())
 
@@ -47,5 +63,6 @@ def _help(snapshot: Snapshot, request: Request, _: str, now: float) -> Actions:
 _HANDLERS: dict[str, Callable[[Snapshot, Request, str, float], Actions]] = {
     "go": _go,
     "status": _status,
+    "answer": _answer,
     "help": _help,
 }

@@ -2,7 +2,7 @@
 
 from bot.core.judge.verdict import Verdict
 from bot.core.lifecycle.actions import Actions
-from bot.core.lifecycle.records import Cause, Feedback, State, Task
+from bot.core.lifecycle.records import FOLLOW_UPS, Cause, Feedback, State, Task
 from bot.core.lifecycle.scene import Scene
 
 
@@ -20,3 +20,11 @@ def may_try_again(task: Task) -> bool:
     """An agent is never sent, unasked, to rework a commit that a person pushed."""
     persons = task.state is State.JUDGING and task.head not in task.written
     return task.attempts < task.allowance and not persons
+
+
+def follow_up(scene: Scene, task: Task, cause: Cause, detail: str) -> Actions:
+    """Another round for a reason that is not the agent's fault: it costs no attempt, but is capped."""
+    if task.follow_ups >= FOLLOW_UPS:
+        return scene.save(task.blocked(cause, detail, scene.now))
+    again = task.reopened(task.feedback, task.allowance - task.attempts, scene.now)
+    return scene.save(again.but(follow_ups=task.follow_ups + 1))

@@ -2,88 +2,81 @@
 
 from bot.core.diff import Diff
 from bot.core.judge.agent import check_agent
-from bot.core.judge.changes import check_changes
-from bot.core.judge.scope import check_scope, protected_paths
-from bot.core.judge.verdict import Check, Outcome, Verdict
-from bot.core.lifecycle.actions import Actions, Push
-from bot.core.lifecycle.conclude import conclude
-from bot.core.lifecycle.questions import Changes, Commit, Contains, Merge, Tree, WorkTree
-from bot.core.lifecycle.records import FOLLOW_UPS, Cause, Job, State, Task
+from bot.core.judge.diff_checks import stops_push
+from bot.core.judge.scope import strays
+from bot.core.judge.verdict import Verdict
+from bot.core.lifecycle.actions import Actions
+from bot.core.lifecycle.branch import arrived, commit_for, offer, push
+from bot.core.lifecycle.conclude import conclude, follow_up
+from bot.core.lifecycle.questions import Changes, Merge, Overlay
+from bot.core.lifecycle.records import Cause, Job, State, Task
 from bot.core.lifecycle.scene import Scene
-from bot.core.protocol import Ending
+from bot.core.protocol import Ending, JobResult
 from bot.core.report import replies
-from bot.core.report.naming import commit_message
 
 _NOT_THE_AGENT = {Ending.SETUP_FAILED: Cause.SETUP, Ending.RUNNER_FAILED: Cause.RUNNER}
+USAGE_PAUSE_SECONDS = 1800  # when the agent doesn't say when its limit resets
+LONGEST_PAUSE_SECONDS = 32 * 86_400
 
 
 def publish(scene: Scene, task: Task) -> Actions:
     job = scene.run.jobs[task.build_key]
     if not job.result:
-        return () if job.open else follow_up(scene, task, Cause.RUNNER, replies.job_cancelled())
-    if cause := _NOT_THE_AGENT.get(job.result.ending):
-        detail = replies.job_trouble(job.result)
-        return scene.save(task.but(attempts=task.attempts - 1).blocked(cause, detail, scene.now))
+        return () if job.open else follow_up(scene, task.refunded(), Cause.RUNNER, replies.job_cancelled())
+    if paused := _unjudged(scene, task, job, job.result):
+        return scene.save(paused)
     tip = scene.tip(task.branch)
-    if task.pushing and tip and scene.ask(Contains(tip, task.pushing)):
-        return scene.save(task.to(State.JUDGING, scene.now, head=tip, pushing=None, unpushed=None))
+    if arrived(scene, task):
+        return scene.save(task.judging(tip, scene.now))
     if not (commit := offer(scene, task, job)):
-        return follow_up(scene, task, Cause.RUNNER, replies.unreadable_bundle())
-    task = task.but(mishap=check_agent(job.result))
+        return follow_up(scene, task.refunded(), Cause.RUNNER, replies.unreadable_bundle())
+    task, commit = _take_stock(scene, task, job, commit)
     if commit == tip:
-        return scene.save(task.to(State.JUDGING, scene.now, head=tip, unpushed=None))
+        return scene.save(task.judging(tip, scene.now))
     assert task.base
     diff = scene.ask(Changes(task.base, commit))
-    if checks := _stops_the_push(scene, task, diff, published=bool(tip)):
-        verdict = Verdict(commit=commit, checks=(*checks, *filter(None, [task.mishap])))
+    # A push runs workflows with the repository's secrets, so some findings can't wait for the PR.
+    if isinstance(diff, str) or stops_push(scene.bounds(task), diff, task.leaks) or not (diff.files or tip):
+        verdict = Verdict(commit=commit, checks=scene.diff_checks(task, diff))
         kept = isinstance(diff, Diff) and diff.files
         return conclude(scene, task.but(unpushed=job.key if kept else None), verdict)
     if tip and tip != job.parents[0]:
         # A person pushed while the agent worked. Their commits stay, and the agent's goes on top.
         merged = scene.ask(Merge(job.parents[0], tip, commit))
         if merged.conflicts:
-            return follow_up(scene, task.but(unpushed=None), Cause.REFUSED, replies.branch_moved())
-        commit = _commit(scene, task, job, merged.tree, (tip, *job.parents[1:]))
-    return _push(scene, task.but(unpushed=job.key), commit, tip)
+            return follow_up(scene, task.but(unpushed=None).refunded(), Cause.REFUSED, replies.branch_moved())
+        commit = commit_for(scene, task, job, merged.tree, (tip, *job.parents[1:]))
+    return push(scene, task.but(unpushed=job.key), commit)
 
 
-def offer(scene: Scene, task: Task, job: Job) -> str | None:
-    """The job's tree as a commit that crew wrote. The agent's own history is never used."""
-    if not (tree := scene.ask(WorkTree(job.id))):
-        return None
-    if len(job.parents) == 1 and tree == scene.ask(Tree(job.parents[0])):
-        return job.parents[0]
-    return _commit(scene, task, job, tree, job.parents)
+def _unjudged(scene: Scene, task: Task, job: Job, result: JobResult) -> Task | None:
+    """Endings that say nothing about the work: it is kept as it is, and no attempt is spent."""
+    task = task.refunded()
+    if cause := _NOT_THE_AGENT.get(result.ending):
+        return task.blocked(cause, replies.job_trouble(result), scene.now)
+    task = task.but(unpushed=job.key, leaks=result.leaks)
+    if result.ending is Ending.USAGE_LIMIT:
+        assert job.finished_at
+        plausible = result.resume_at and 0 < result.resume_at - job.finished_at < LONGEST_PAUSE_SECONDS
+        until = result.resume_at if plausible else scene.now + USAGE_PAUSE_SECONDS
+        return task.to(State.WAITING, scene.now, paused_until=until)
+    if question := result.answer.question.strip():
+        return task.blocked(Cause.QUESTION, question, scene.now)
+    return None
 
 
-def follow_up(scene: Scene, task: Task, cause: Cause, detail: str) -> Actions:
-    """Another round for a reason that is not the agent's fault: it costs no attempt, but is capped."""
-    task = task.but(attempts=task.attempts - 1, follow_ups=task.follow_ups + 1)
-    if task.follow_ups > FOLLOW_UPS:
-        return scene.save(task.blocked(cause, detail, scene.now))
-    return scene.save(task.reopened(task.feedback, task.allowance - task.attempts, scene.now))
-
-
-def _commit(scene: Scene, task: Task, job: Job, tree: str, parents: tuple[str, ...]) -> str:
-    assert job.finished_at
-    return scene.ask(Commit(tree, parents, commit_message(task.spec.title, scene.run.issue), job.finished_at))
-
-
-def _stops_the_push(scene: Scene, task: Task, diff: Diff | str, published: bool) -> tuple[Check, ...]:
-    """A push runs workflows with the repository's secrets, so some findings can't wait for the PR."""
-    if isinstance(diff, str):
-        return (Check(name="changes", result=Outcome.FAIL, summary=diff),)
-    bounds = scene.bounds(task)
-    if protected_paths(bounds, diff):
-        return check_changes(task.spec, diff), check_scope(bounds, diff)
-    return () if diff.files or published else (check_changes(task.spec, diff),)
-
-
-def _push(scene: Scene, task: Task, commit: str, tip: str | None) -> Actions:
-    if task.pushing != commit:
-        # Recorded first: after a crash, crew must know this commit from a person's.
-        return scene.save(task.but(pushing=commit, written=(*task.written, commit)))
-    push = Push(task.branch, commit, tip)
-    if reason := scene.snapshot.refused.get(push):
-        return scene.save(task.but(pushing=None).blocked(Cause.REFUSED, reason, scene.now))
-    return (push,)
+def _take_stock(scene: Scene, task: Task, job: Job, commit: str) -> tuple[Task, str]:
+    """Notes what the judge needs from this build, and trims its strays if the config says so."""
+    base = task.base
+    assert job.result and base
+    task = task.but(mishap=check_agent(job.result), leaks=job.result.leaks, claimed=job.result.answer.files)
+    own, whole = scene.ask(Changes(job.commit, commit)), scene.ask(Changes(base, commit))
+    if isinstance(own, str) or isinstance(whole, str):
+        return task, commit
+    dropped = strays(scene.bounds(task), whole) if scene.config.out_of_scope == "trim" else ()
+    if dropped:
+        commit = commit_for(scene, task, job, scene.ask(Overlay(commit, base, dropped)), job.parents)
+    # Undoing an earlier attempt's edit is a change that the agent may fairly claim, though no diff shows it.
+    undone = (set(own.paths) - set(whole.paths)) | set(dropped)
+    claimed = tuple(path for path in task.claimed if not any(f"/{path}".endswith(f"/{u}") for u in undone))
+    return task.but(claimed=claimed, trimmed=tuple(sorted({*task.trimmed, *dropped}))), commit

@@ -8,6 +8,8 @@ from bot.core.diff import Diff
 from bot.core.judge.ci import CiFacts
 from bot.core.lifecycle.facts import Comment, Issue, IssueEvent, Pull, Sighting
 from bot.core.lifecycle.records import Run
+from bot.core.orders.library import Library
+from bot.core.protocol import Commands
 
 Answer_co = TypeVar("Answer_co", covariant=True)
 
@@ -73,7 +75,22 @@ class Checks(Question[CiFacts]):
     target: str
 
 
+@dataclass(frozen=True)
+class FailureLog(Question[str]):
+    """A failed check's annotations and the end of its log."""
+
+    check_run: int
+    workflow_run: int | None
+
+
 # Of crew's records.
+
+
+@dataclass(frozen=True)
+class SpentSince(Question[float]):
+    """Dollars, by the jobs of finished runs."""
+
+    time: float
 
 
 @dataclass(frozen=True)
@@ -97,40 +114,45 @@ class LastRun(Question[Run | None]):
 
 
 @dataclass(frozen=True)
+class Lasting(Question[Answer_co]):
+    """Its answer follows from commits alone, so it never changes."""
+
+
+@dataclass(frozen=True)
 class Branches(Question[Mapping[str, str]]):
     pass
 
 
 @dataclass(frozen=True)
-class Files(Question[tuple[str, ...]]):
+class Files(Lasting[tuple[str, ...]]):
     commit: str
 
 
 @dataclass(frozen=True)
-class Content(Question[bytes | None]):
+class Content(Lasting[bytes | None]):
     commit: str
     path: str
 
 
 @dataclass(frozen=True)
-class Tree(Question[str]):
+class Tree(Lasting[str]):
     commit: str
 
 
 @dataclass(frozen=True)
-class MergeBase(Question[str]):
+class MergeBase(Lasting[str]):
     one: str
     other: str
 
 
 @dataclass(frozen=True)
-class Contains(Question[bool]):
+class Contains(Lasting[bool]):
     commit: str
     ancestor: str
 
 
 @dataclass(frozen=True)
-class Changes(Question[Diff | str]):
+class Changes(Lasting[Diff | str]):
     """The diff, or why it can't be read."""
 
     old: str
@@ -165,3 +187,25 @@ class Merge(Question[Merged]):
     base: str
     ours: str
     theirs: str
+
+
+@dataclass(frozen=True)
+class Overlay(Question[str]):
+    """The tree of one commit with these paths as another has them."""
+
+    onto: str
+    source: str
+    paths: tuple[str, ...]
+
+
+@dataclass(frozen=True)
+class ProjectCommands(Lasting[Commands]):
+    commit: str
+    configured: Commands
+
+
+@dataclass(frozen=True)
+class Prompts(Lasting[Library | str]):
+    """The built-in prompts with the repository's own, or why those can't be read."""
+
+    commit: str

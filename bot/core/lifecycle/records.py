@@ -34,6 +34,8 @@ class Cause(StrEnum):
     SETUP = "setup"
     RUNNER = "runner"
     REFUSED = "refused"
+    QUESTION = "question"
+    BUDGET = "budget"
     PULL_CLOSED = "pull_closed"
     ISSUE_CLOSED = "issue_closed"
     ISSUE_GONE = "issue_gone"
@@ -65,6 +67,9 @@ class Task(Value):
     allowance: int = ATTEMPTS
     follow_ups: int = 0
     feedback: Feedback = Feedback()
+    answers: tuple[tuple[str, str], ...] = ()  # the latest questions, each with its answer
+    asked_at: float = 0  # when a person last asked for work, which renews the budget
+    paused_until: float = 0  # by the agent's usage limit
 
     base: str | None = None  # the target's commit that the work builds on
     head: str | None = None  # the branch's commit that is being judged
@@ -75,6 +80,10 @@ class Task(Value):
     pull: int | None = None
 
     mishap: Check | None = None  # how the latest build went wrong, whatever its diff
+    claimed: tuple[str, ...] = ()
+    leaks: tuple[str, ...] = ()
+    trimmed: tuple[str, ...] = ()
+    findings: tuple[Check, ...] = ()  # the checks of the head's diff, which are worked out once
     ci_digest: str = ""
     ci_changed_at: float = 0
     verdict: Verdict | None = None
@@ -90,12 +99,22 @@ class Task(Value):
     def to(self, state: State, now: float, **changes: object) -> Self:
         return self.but(**{"state": state, "since": now, "halt": None} | changes)
 
+    def judging(self, head: str | None, now: float) -> Self:
+        return self.to(State.JUDGING, now, head=head, pushing=None, unpushed=None, findings=())
+
+    def refunded(self) -> Self:
+        return self.but(attempts=self.attempts - 1)
+
     def blocked(self, cause: Cause, detail: str, now: float) -> Self:
         return self.to(State.BLOCKED, now, halt=Halt(cause=cause, detail=detail))
 
     def reopened(self, feedback: Feedback, attempts: int, now: float) -> Self:
         """The one way back to work: with feedback, and an allowance of further attempts."""
         return self.to(State.WAITING, now, feedback=feedback, allowance=self.attempts + attempts)
+
+    def asked_again(self, feedback: Feedback, now: float) -> Self:
+        """A person's request renews the attempts, the follow-ups and the budget."""
+        return self.reopened(feedback, ATTEMPTS, now).but(follow_ups=0, asked_at=now, paused_until=0)
 
 
 class JobStatus(StrEnum):
@@ -114,6 +133,8 @@ class Job(Value):
     commit: str
     parents: tuple[str, ...] = ()  # of the commit that crew writes for a build's tree
     result: JobResult | None = None
+    reserved_usd: float = 0
+    cost_usd: float | None = None
     started_at: float | None = None
     finished_at: float | None = None
 

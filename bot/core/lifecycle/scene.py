@@ -4,9 +4,12 @@ from dataclasses import dataclass
 from typing import TypeVar
 
 from bot.core.config import Config
+from bot.core.diff import Diff
+from bot.core.judge.diff_checks import check_diff
 from bot.core.judge.scope import Bounds
+from bot.core.judge.verdict import Check, Outcome
 from bot.core.lifecycle.actions import Actions, NewJob, Save
-from bot.core.lifecycle.questions import Question
+from bot.core.lifecycle.questions import ProjectCommands, Question
 from bot.core.lifecycle.records import Run, Task
 from bot.core.lifecycle.snapshot import Snapshot
 from bot.core.protocol import Commands
@@ -33,8 +36,24 @@ class Scene:
     def bounds(self, task: Task) -> Bounds:
         return Bounds.of(task.spec, self.config)
 
-    def commands(self, task: Task) -> Commands:
-        return self.config.commands
+    @property
+    def commands(self) -> Commands:
+        """From the config, or detected where the run began, so that no change picks its own tests."""
+        return self.ask(
+            ProjectCommands(self.run.root.base or self.snapshot.default_tip, self.config.commands)
+        )
+
+    def diff_checks(self, task: Task, diff: Diff | str) -> tuple[Check, ...]:
+        if isinstance(diff, str):
+            return (Check(name="changes", result=Outcome.FAIL, summary=diff),)
+        bounds, commands = self.bounds(task), self.commands
+        checks = check_diff(
+            task.spec, bounds, diff, commands=commands, claimed=task.claimed, leaks=task.leaks
+        )
+        return (*checks, task.mishap) if task.mishap else checks
+
+    def with_tasks(self, *tasks: Task) -> "Scene":
+        return Scene(self.snapshot, self.run.with_tasks(*tasks), self.now)
 
     def save(self, *tasks: Task, start: tuple[NewJob, ...] = ()) -> Actions:
         return (Save(self.run.with_tasks(*tasks), start),)

@@ -72,6 +72,10 @@ class Snapshot:
         return actor.login is not None and self.ask(CanWrite(actor.login))
 
     @property
+    def default_tip(self) -> str:
+        return self.ask(Branches())[self.default_branch]
+
+    @property
     def config(self) -> Config:
         """From the default branch alone, so that no change can edit its own rules. Raises ConfigError."""
         tip = self.tip(self.default_branch)

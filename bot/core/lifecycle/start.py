@@ -4,9 +4,10 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from bot.core.backlog.closing import closes
-from bot.core.lifecycle.actions import Actions
+from bot.core.lifecycle.actions import Actions, WakeAt
+from bot.core.lifecycle.budget import DAY_SECONDS, midnight, reservation
 from bot.core.lifecycle.build import begin
-from bot.core.lifecycle.questions import IssueNow, OpenPulls
+from bot.core.lifecycle.questions import IssueNow, OpenPulls, SpentSince
 from bot.core.lifecycle.records import Run, State
 from bot.core.lifecycle.scene import Scene
 from bot.core.lifecycle.snapshot import Snapshot
@@ -38,6 +39,7 @@ class Standing:
         if problem := self.snapshot.config_problem:
             return {run.issue: waits.for_config(problem) for run in runs}
         found = {run.issue: wait for run in runs if (wait := self._taken_by_others(run))}
+        found |= {run.issue: wait for run in runs if (wait := self._paused(run))}
         queue = sorted((run for run in runs if run.issue not in found), key=_order)
         holders = [claim for run in self.snapshot.runs if (claim := self._hold(run))]
         limit = self.snapshot.config.max_parallel
@@ -50,7 +52,34 @@ class Standing:
                 found[int(name)] = waits.for_path(holder.issue, finished, cause.path)
             else:
                 found[int(name)] = waits.for_slot(limit)
-        return found
+        return found | self._over_budget([run for run in queue if run.issue not in found])
+
+    def _paused(self, run: Run) -> Wait | None:
+        """One task that meets an agent's usage limit pauses all that would use that agent."""
+        tasks = [task for other in self.snapshot.runs for task in other.tasks if task.paused_until > self.now]
+        default = self.snapshot.config.agent
+        agent = run.root.spec.agent or default
+        until = max((task.paused_until for task in tasks if (task.spec.agent or default) == agent), default=0)
+        return waits.for_usage_limit(agent, until) if until else None
+
+    def _over_budget(self, starting: list[Run]) -> dict[int, Wait]:
+        """Each job reserves all that it may spend, so jobs that run together can't overdraw the day."""
+        if not starting:
+            return {}
+        today, budget = midnight(self.now), self.snapshot.config.budget.day
+        jobs = [job for run in self.snapshot.runs for job in run.jobs.values()]
+        spent = self.snapshot.ask(SpentSince(today))
+        spent += sum(job.cost_usd or 0 for job in jobs if (job.finished_at or 0) >= today)
+        reserved, over = sum(job.reserved_usd for job in jobs if job.open), {}
+        for run in starting:
+            needed = reservation(self.scene(run), run.root)
+            if spent >= budget or spent + needed > budget:
+                over[run.issue] = waits.for_tomorrow(spent, budget, today + DAY_SECONDS)
+            elif spent + reserved + needed > budget:
+                over[run.issue] = waits.for_reserved_budget(budget)
+            else:
+                reserved += needed
+        return over
 
     def _want(self, run: Run) -> Claim:
         bounds = self.scene(run).bounds(run.root)
@@ -80,9 +109,11 @@ class Standing:
 
 
 def start(standing: Standing, run: Run) -> Actions:
-    if run.root.state is State.WAITING and run.issue not in standing.waits:
-        return begin(standing.scene(run), run.root)
-    return ()
+    if run.root.state is not State.WAITING:
+        return ()
+    if wait := standing.waits.get(run.issue):
+        return (WakeAt(wait.until),) if wait.until else ()
+    return begin(standing.scene(run), run.root)
 
 
 def _order(run: Run) -> tuple[bool, float, float, int]:

@@ -7,7 +7,7 @@ from bot.core.lifecycle.facts import Issue
 from bot.core.lifecycle.records import Run, State, Task
 from bot.core.protocol import Ending, JobKind
 from bot.core.report.headline import headline
-from bot.core.report.model import Report, TaskRow
+from bot.core.report.model import JobRow, Report, TaskRow
 from bot.core.report.waits import Wait
 
 _AT_WORK = (State.WAITING, State.WORKING, State.JUDGING)
@@ -18,7 +18,6 @@ def compose(run: Run, wait: Wait | None = None, issue: Issue | None = None) -> R
     line = headline(root, wait, f"#{root.pull}" if root.pull else None)
     settled = root.state not in _AT_WORK
     agents = [job.result for job in run.jobs.values() if job.result and job.kind is not JobKind.VERIFY]
-    costs = [result.answer.cost_usd for result in agents if result.ending is not Ending.SETUP_FAILED]
     summaries = [result.answer.summary for result in agents if result.answer.summary]
     return Report(
         issue=run.issue,
@@ -38,12 +37,12 @@ def compose(run: Run, wait: Wait | None = None, issue: Issue | None = None) -> R
         checks=verdict.checks if verdict else (),
         tasks=(_row(root, line.next_action),),
         files=root.files if settled else (),
+        trimmed=root.trimmed,
         claim=summaries[-1] if summaries and settled else "",
         notes=tuple(_notes(run, issue)),
         # Left out while they change, or the comment would be edited for every job.
         seconds=_worked_seconds(run) if settled else None,
-        cost_usd=sum(filter(None, costs)) if settled else 0,
-        unpriced_jobs=costs.count(None) if settled else 0,
+        jobs=tuple(_jobs(run)) if settled else (),
         assignee=run.assignee,
     )
 
@@ -68,6 +67,21 @@ def _row(task: Task, next_action: str) -> TaskRow:
         checks=task.verdict.checks if task.verdict else (),
         next_action=next_action,
     )
+
+
+def _jobs(run: Run) -> Iterator[JobRow]:
+    ids = {task.key: task.spec.id for task in run.tasks}
+    for job in run.jobs.values():
+        if result := job.result:
+            free = job.kind is JobKind.VERIFY or result.ending is Ending.SETUP_FAILED
+            yield JobRow(
+                task=ids.get(job.task, job.task),
+                kind=job.kind,
+                seconds=result.seconds,
+                cost_usd=0 if free else job.cost_usd,
+                commands=tuple(dict.fromkeys(step.command for step in result.steps)),
+                remark=result.detail if result.ending is Ending.FINISHED else "",
+            )
 
 
 def _worked_seconds(run: Run) -> float | None:

@@ -15,6 +15,8 @@ _HALTS = {
     Cause.SETUP: ("set-up failed before the agent started", f"Fix the cause below, then {_AGAIN}."),
     Cause.RUNNER: ("no runner could finish the job", f"Check the runners, then {_AGAIN}."),
     Cause.REFUSED: ("the work could not be published", f"It is kept. Fix the cause below, then {_AGAIN}."),
+    Cause.QUESTION: ("the agent has a question", "Reply with `/crew answer …`."),
+    Cause.BUDGET: ("the task has spent its `budget.task`", f"To spend as much again, {_AGAIN}."),
     Cause.PULL_CLOSED: ("the PR was closed unmerged", f"To start afresh, {_AGAIN}."),
     Cause.ISSUE_CLOSED: ("the issue was closed", f"To start afresh, reopen it and {_AGAIN}."),
     Cause.ISSUE_GONE: ("the issue was deleted or transferred", "Nothing to do."),

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from bot.core.judge.verdict import Check, Outcome, Verdict
-from bot.core.report.model import Report
+from bot.core.report.model import JobRow, Report
 from bot.core.report.text import block, code, codes, counted, duration, prose
 
 MAX_CHARACTERS = 65_000  # GitHub's limit, less room for the marker
@@ -54,12 +54,23 @@ def _parts(report: Report) -> Iterator[str | Fold]:
         yield block(report.detail)
     if report.commit:
         yield from _checks(report, report.commit)
+    if report.trimmed:
+        yield f"✂️ crew dropped edits outside the scope: {codes(report.trimmed, 20)}"
     if report.claim:
         yield f"> **The agent's claim, not evidence:** {prose(report.claim, 400)}"
     if report.files:
         listed = [f"- {code(path)}" for path in report.files[:100]]
         listed += [f"- and {len(report.files) - 100:,} more"] if len(report.files) > 100 else []
         yield Fold(f"{counted(len(report.files), 'file')} changed", "\n".join(listed))
+    if report.jobs:
+        yield Fold("Time and cost of each job", "\n".join(map(_job_line, report.jobs)))
+
+
+def _job_line(job: JobRow) -> str:
+    cost = "cost unknown" if job.cost_usd is None else f"${job.cost_usd:.2f}"
+    ran = f"; ran {codes(job.commands)}" if job.commands else ""
+    remark = f"; {prose(job.remark)}" if job.remark else ""
+    return f"- {job.kind} for task {prose(job.task, 30)}: {duration(job.seconds)}, {cost}{ran}{remark}"
 
 
 def _checks(report: Report, commit: str) -> Iterator[str | Fold]:
@@ -90,6 +101,7 @@ def _footer(report: Report, html: bool, *more: str) -> str:
 
 
 def _cost(report: Report) -> str:
-    if not report.unpriced_jobs:
-        return f"${report.cost_usd:.2f}"
-    return f"at least ${report.cost_usd:.2f}" if report.cost_usd else "cost unknown"
+    known = sum(job.cost_usd or 0 for job in report.jobs)
+    if all(job.cost_usd is not None for job in report.jobs):
+        return f"${known:.2f}"
+    return f"at least ${known:.2f}" if known else "cost unknown"

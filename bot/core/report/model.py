@@ -17,6 +17,15 @@ class TaskRow(Value):
     next_action: str  # Markdown
 
 
+class JobRow(Value):
+    task: str
+    kind: str
+    seconds: float
+    cost_usd: float | None  # None is unknown, which is not zero
+    commands: tuple[str, ...] = ()
+    remark: str = ""
+
+
 class Report(Value):
     """Fields marked Markdown are crew's own and safe to post. All other text is not."""
 
@@ -38,9 +47,9 @@ class Report(Value):
     checks: tuple[Check, ...] = ()
     tasks: tuple[TaskRow, ...] = ()
     files: tuple[str, ...] = ()
+    trimmed: tuple[str, ...] = ()
     claim: str = ""
     notes: tuple[str, ...] = ()  # Markdown, for the issue alone
     seconds: float | None = None
-    cost_usd: float = 0
-    unpriced_jobs: int = 0
+    jobs: tuple[JobRow, ...] = ()
     assignee: str | None = None

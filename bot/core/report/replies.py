@@ -9,6 +9,7 @@ from bot.core.report.text import code
 
 COMMANDS = {
     "go": ("", "Starts work, like the `crew:ready` label, even past an open PR or an assignee"),
+    "answer": (" TEXT", "Answers the question that a task is blocked on"),
     "status": ("", "Refreshes the report"),
     "help": ("", "Shows this list"),
 }
@@ -44,6 +45,14 @@ def needs_open_issue(command: str) -> str:
 
 def already_merged(pull: int | None) -> str:
     return f"crew's #{pull} for this issue is already merged. Comment `/crew go` to run it again."
+
+
+def no_question() -> str:
+    return "No task here is waiting for an answer, so nothing was done."
+
+
+def needs_text(command: str) -> str:
+    return f"`/crew {command}` needs some text after it, so nothing was done."
 
 
 def no_run() -> str:

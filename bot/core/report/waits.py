@@ -1,6 +1,7 @@
 """Exactly what a task that can't start is waiting for."""
 
 from dataclasses import dataclass
+from datetime import UTC, datetime
 
 from bot.core.report.text import code, counted, prose
 
@@ -10,6 +11,7 @@ class Wait:
     reason: str  # Markdown that completes "Waiting …"
     next_action: str = "Nothing to do: it starts by itself."
     needs_person: bool = False
+    until: float | None = None
 
 
 def for_path(issue: int, pull: int | None, path: str) -> Wait:
@@ -29,8 +31,27 @@ def for_assignee(login: str) -> Wait:
     return Wait(f"because this issue is assigned to {code(login)}", _GO_ANYWAY, needs_person=True)
 
 
+def for_usage_limit(agent: str, until: float) -> Wait:
+    return Wait(f"until {_clock(until)}, when the usage limit of {code(agent)} should reset", until=until)
+
+
+def for_tomorrow(spent: float, budget: float, until: float) -> Wait:
+    reason = (
+        f"until {_clock(until)}: ${spent:.2f} of today's ${budget:.2f} is spent, too much for another job"
+    )
+    return Wait(reason, "Raise `budget.day` to go on sooner.", needs_person=True, until=until)
+
+
+def for_reserved_budget(budget: float) -> Wait:
+    return Wait(f"for running jobs, which have reserved the rest of today's ${budget:.2f}")
+
+
 def for_config(problem: str) -> Wait:
     return Wait("for a readable config", f"Fix it on the default branch: {prose(problem, 600)}", True)
+
+
+def _clock(time: float) -> str:
+    return f"{datetime.fromtimestamp(time, UTC):%H:%M UTC on %d %b}"
 
 
 _GO_ANYWAY = "Comment `/crew go` to start anyway."

@@ -32,6 +32,7 @@ class App:
         key = load_pem_private_key(private_key.encode(), password=None)
         assert isinstance(key, RSAPrivateKey)
         self._id, self._key, self._transport = app_id, key, transport
+        self._author: Author | None = None
         self._lock = threading.RLock()
         self._jwts: TTLCache[Any, str] = TTLCache(1, ttl=300)
         self._clients = LRUCache[Any, Client](10_000)
@@ -48,9 +49,12 @@ class App:
         """Never asks GitHub, so it says no until the bot's name is known."""
         return login is not None and login == self.__dict__.get("bot")
 
-    @cached_property
-    def author(self) -> Author:
-        return Author(self.bot, f"{self.bot}@users.noreply.github.com")
+    def author(self, installation: int) -> Author:
+        """GitHub links a commit to the App only if the address has the id of its bot user."""
+        if not self._author:
+            user = self.installation(installation).get("/users/{login}", login=self.bot)
+            self._author = Author(self.bot, f"{user['id']}+{self.bot}@users.noreply.github.com")
+        return self._author
 
     def repositories(self) -> Iterator[tuple[int, Any]]:
         """Every repository that the App is installed on, with its installation's id."""

@@ -1,8 +1,15 @@
 """Everything that GitHub knows about a commit's checks."""
 
+import re
+from contextlib import suppress
+from itertools import islice
+
 from bot.core.judge.ci import CiFacts
 from bot.server.github.client import Refused
 from bot.server.github.project import Project
+
+LOG_BYTES = 200_000
+ANNOTATIONS = 10
 
 
 def read_checks(project: Project, commit: str, target: str) -> CiFacts:
@@ -11,6 +18,28 @@ def read_checks(project: Project, commit: str, target: str) -> CiFacts:
     check_runs = list(project.pages(f"commits/{commit}/check-runs", "check_runs"))
     statuses = list(project.pages(f"commits/{commit}/status", "statuses"))
     return CiFacts.from_github(check_runs, statuses, workflow_runs, _required(project, target))
+
+
+def read_failure(project: Project, check_run: int, workflow_run: int | None) -> str:
+    """The end of the job's log, then the annotations. Logs expire, so either may be missing."""
+    parts = []
+    with suppress(Refused):
+        listed = project.pages(f"actions/runs/{workflow_run}/jobs", "jobs") if workflow_run else ()
+        if job := next((job for job in listed if job["check_run_url"].endswith(f"/{check_run}")), None):
+            log = project.client.tail(f"/repos/{project.name}/actions/jobs/{job['id']}/logs", LOG_BYTES)
+            parts.append(_failing_part(log))
+    with suppress(Refused):
+        for note in islice(project.pages(f"check-runs/{check_run}/annotations"), ANNOTATIONS):
+            if note.get("annotation_level") == "failure":
+                parts.append(f"{note['path']}:{note['start_line']}: {note.get('message') or ''}"[:500])
+    return "\n".join(parts)
+
+
+def _failing_part(log: str) -> str:
+    """Without time stamps, and without the clean-up steps that Actions runs after the last error."""
+    log = re.sub(r"(?m)^\ufeff?\d{4}-\d\d-\d\dT[\d:.]+Z ", "", log)
+    before, error, after = log.rpartition("##[error]")
+    return before + after.partition("\n")[0] if error else log
 
 
 def _required(project: Project, branch: str) -> list[str] | None:

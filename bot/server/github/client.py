@@ -15,6 +15,7 @@ from tenacity import Retrying, retry_if_exception_type, stop_after_attempt, wait
 
 API_VERSION = "2022-11-28"
 TIMEOUT_SECONDS = 20
+PAGE_SIZE = 100
 ETAG_CACHE_BYTES = 32 * 2**20
 
 
@@ -87,11 +88,32 @@ class Client:
             raise
 
     def pages(self, path: str, key: str | None = None, **variables: Any) -> Iterator[Any]:
-        url: str | None = self._url(path, variables)
-        url = f"{url}{'&' if '?' in str(url) else '?'}per_page=100"
+        first = self._url(path, variables)
+        first += f"{'&' if '?' in first else '?'}per_page={PAGE_SIZE}"
+        url, number = first, 1
         while url:
-            data, url = self._retrying("GET", url, None)
-            yield from data[key] if key else data
+            data, link = self._retrying("GET", url, None)
+            items, number = data[key] if key else data, number + 1
+            yield from items
+            # A full last page stays unchanged, and so cached, when a new one begins behind it.
+            url = link or (f"{first}&page={number}" if len(items) == PAGE_SIZE else "")
+
+    def tail(self, path: str, limit: int) -> str:
+        """The end of a file that GitHub redirects to. Its host gets no token."""
+        response = self._exchange("GET", self._url(path, {}), None, None)
+        if not response.is_redirect:
+            self._decipher(response.status_code, response.headers, response.content)
+            return response.text[-limit:]
+        end = b""
+        try:
+            with requests.get(response.headers["location"], stream=True, timeout=TIMEOUT_SECONDS) as file:
+                if not file.ok:
+                    raise Refused(file.status_code, "The log is no longer there")
+                for chunk in file.iter_content(limit):
+                    end = (end + chunk)[-limit:]
+        except requests.RequestException as error:
+            raise Refused(502, f"The log's host can't be reached: {type(error).__name__}") from error
+        return end.decode(errors="replace")
 
     def request(self, method: str, path: str, body: Any = None, /, **variables: Any) -> Any:
         return self._retrying(method, self._url(path, variables), body)[0]
@@ -146,7 +168,6 @@ class Client:
             response.content,
         )
         if status == 304 and cached:
-            # A page can be unchanged while a new one has begun behind it.
             status, headers, content = 200, {**cached.headers, **headers}, cached.body
         elif status == 200 and method == "GET" and "etag" in headers and len(content) < ETAG_CACHE_BYTES // 8:
             with self.transport.lock:

@@ -6,12 +6,13 @@ from dataclasses import dataclass, field, replace
 from time import time
 
 from bot.core.lifecycle.actions import Action, Look, MoveCursor, Save, WakeAt, Write
+from bot.core.lifecycle.budget import midnight
 from bot.core.lifecycle.decide import Step, decide
-from bot.core.lifecycle.questions import Consumed, LastRun
+from bot.core.lifecycle.questions import Consumed, LastRun, SpentSince
 from bot.core.lifecycle.snapshot import Snapshot
 from bot.server.github.client import RateLimited, Refused
 from bot.server.reconcile.act import Answers, act
-from bot.server.reconcile.observe import observe
+from bot.server.reconcile.observe import recall
 from bot.server.reconcile.world import World
 from bot.server.store import events, jobs, repositories, runs
 from bot.server.store.repositories import Fenced
@@ -49,7 +50,7 @@ class Pass:
         match action:
             case Look(question):
                 if question not in self.answers:
-                    self.answers[question] = observe(question, self.world)
+                    self.answers[question] = recall(question, self.world)
             case Save():
                 self._save(action)
             case MoveCursor(to):
@@ -96,4 +97,5 @@ class Pass:
             by_id = {other.id: other for other in (*self.snapshot.runs, run)}
             if save.finish:
                 self.answers[LastRun(run.issue)] = by_id.pop(run.id)
+                self.answers.pop(SpentSince(midnight(now)), None)
             self.snapshot = replace(self.snapshot, runs=tuple(by_id.values()))

@@ -2,19 +2,39 @@
 
 from collections.abc import Mapping
 from functools import singledispatch
+from threading import Lock
 from typing import Any
 
+from cachetools import LRUCache, cached
+
 from bot.core.diff import Diff
+from bot.core.errors import CrewError
 from bot.core.judge.ci import CiFacts
 from bot.core.lifecycle import questions as q
 from bot.core.lifecycle.facts import READY, Comment, Issue, IssueEvent, Pull, Sighting
 from bot.core.lifecycle.records import Run
+from bot.core.orders import library
+from bot.core.protocol import Commands
 from bot.git.diff import DiffTooLarge, read_diff
 from bot.git.merge import merge
+from bot.git.project import read_commands, read_library
+from bot.git.trees import overlay
 from bot.server.github import shapes
-from bot.server.github.checks import read_checks
+from bot.server.github.checks import read_checks, read_failure
 from bot.server.reconcile.world import World
 from bot.server.store import events, jobs, runs
+
+LASTING_CHARACTERS = 32 * 2**20
+_lasting = LRUCache[Any, Any](LASTING_CHARACTERS, lambda answer: len(repr(answer)) + 500)
+
+
+def recall(question: q.Question[Any], world: World) -> Any:
+    return _recall_lasting(question, world) if isinstance(question, q.Lasting) else observe(question, world)
+
+
+@cached(_lasting, key=lambda question, world: (world.turn.id, question), lock=Lock())
+def _recall_lasting(question: q.Question[Any], world: World) -> Any:
+    return observe(question, world)
 
 
 @singledispatch
@@ -81,6 +101,17 @@ def _pull_from(question: q.PullFrom, world: World) -> Pull | None:
 @observe.register
 def _checks(question: q.Checks, world: World) -> CiFacts:
     return read_checks(world.project, question.commit, question.target)
+
+
+@observe.register
+def _failure_log(question: q.FailureLog, world: World) -> str:
+    return read_failure(world.project, question.check_run, question.workflow_run)
+
+
+@observe.register
+def _spent(question: q.SpentSince, world: World) -> float:
+    with world.engine.connect() as db:
+        return jobs.spent_by_finished_runs(db, world.turn.id, question.time)
 
 
 @observe.register
@@ -161,10 +192,29 @@ def _work_tree(question: q.WorkTree, world: World) -> str | None:
 
 @observe.register
 def _commit(question: q.Commit, world: World) -> str:
-    author = world.project.app.author
+    author = world.project.app.author(world.project.installation)
     return world.mirror.git.commit(question.tree, question.parents, question.message, author, question.when)
 
 
 @observe.register
 def _merge(question: q.Merge, world: World) -> q.Merged:
     return merge(world.mirror.git, question.base, question.ours, question.theirs)
+
+
+@observe.register
+def _overlay(question: q.Overlay, world: World) -> str:
+    return overlay(world.mirror.git, question.onto, question.source, question.paths)
+
+
+@observe.register
+def _project_commands(question: q.ProjectCommands, world: World) -> Commands:
+    paths = recall(q.Files(question.commit), world)
+    return read_commands(world.mirror.git, question.commit, paths, question.configured)
+
+
+@observe.register
+def _prompts(question: q.Prompts, world: World) -> library.Library | str:
+    try:
+        return read_library(world.mirror.git, question.commit, recall(q.Files(question.commit), world))
+    except CrewError as error:
+        return str(error)

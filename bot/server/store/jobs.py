@@ -10,7 +10,7 @@ from bot.core.lifecycle.actions import NewJob
 from bot.core.lifecycle.records import FOLLOW_UPS, JobStatus
 from bot.core.protocol import Ending, JobKind, JobResult, Order
 from bot.server.store.database import upsert
-from bot.server.store.tables import bundles, jobs, repositories, runners
+from bot.server.store.tables import bundles, jobs, repositories, runners, runs
 
 Direction = Literal["to runner", "from runner"]
 KEPT_LOG_CHARACTERS = 200_000
@@ -40,6 +40,7 @@ def add(db: Connection, repository: int, run: int, job: NewJob, bundle: bytes | 
         "commit": job.order.commit,
         "parents": list(job.parents),
         "order": job.order.model_dump(mode="json"),
+        "reserved_usd": job.order.budget_usd or 0,
         "not_before": now + job.delay_seconds,
     }
     fixed = {"repository": repository, "run": run, "key": job.key, "kind": job.order.kind}
@@ -150,6 +151,11 @@ def bundle(db: Connection, id: int, direction: Direction) -> bytes | None:
     return content
 
 
+def spent_by_finished_runs(db: Connection, repository: int, since: float) -> float:
+    recent = (jobs.c.repository == repository) & (jobs.c.finished_at >= since)
+    return db.scalar(select(func.sum(jobs.c.cost_usd)).join(runs).where(recent, runs.c.open.is_(None))) or 0
+
+
 def start_commit(db: Connection, id: int) -> str:
     return str(db.scalar(select(jobs.c.commit).where(jobs.c.id == id)))
 
@@ -166,7 +172,7 @@ def _end(db: Connection, which: ColumnElement[bool], result: JobResult, now: flo
         }
         touched |= set(db.scalars(ending.where(jobs.c.losses < FOLLOW_UPS).values(again)))
     done = ending.values(status=JobStatus.DONE, finished_at=now, result=result.model_dump(mode="json"))
-    return touched | set(db.scalars(done))
+    return touched | set(db.scalars(done.values(cost_usd=result.answer.cost_usd)))
 
 
 def _available(now: float) -> ColumnElement[bool]:

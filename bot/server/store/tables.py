@@ -93,8 +93,11 @@ jobs = Table(
     Column("started_at", Double),
     Column("finished_at", Double),
     Column("result", JSON(none_as_null=True)),
+    Column("reserved_usd", Double, nullable=False),
+    Column("cost_usd", Double),
     Column("log", Text, nullable=False),
     UniqueConstraint("run", "key", name="one_job_per_input"),
+    Index("jobs_by_day", "repository", "finished_at"),
 )
 
 bundles = Table(

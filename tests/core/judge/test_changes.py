@@ -1,8 +1,8 @@
 from bot.core.backlog.spec import TaskSpec
-from bot.core.diff import Diff, FileChange
+from bot.core.diff import Diff, FileChange, Hunk
 from bot.core.judge.changes import check_changes
 
-EDIT = Diff((FileChange("a.py", added=("x", "y"), removed=("z",)),))
+EDIT = Diff((FileChange("a.py", hunks=(Hunk(("x", "y"), ("z",)),)),))
 
 
 def test_a_task_must_change_something():

@@ -86,6 +86,8 @@ def upgrade() -> None:
         sa.Column("started_at", sa.Double(), nullable=True),
         sa.Column("finished_at", sa.Double(), nullable=True),
         sa.Column("result", sa.JSON(none_as_null=True), nullable=True),
+        sa.Column("reserved_usd", sa.Double(), nullable=False),
+        sa.Column("cost_usd", sa.Double(), nullable=True),
         sa.Column("log", sa.Text(), nullable=False),
         sa.ForeignKeyConstraint(
             ["repository"],
@@ -99,6 +101,7 @@ def upgrade() -> None:
         sa.UniqueConstraint("run", "key", name="one_job_per_input"),
     )
     op.create_index(op.f("ix_jobs_status"), "jobs", ["status"], unique=False)
+    op.create_index("jobs_by_day", "jobs", ["repository", "finished_at"], unique=False)
     op.create_table(
         "posts",
         sa.Column("run", sa.Integer(), nullable=False),

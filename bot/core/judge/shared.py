@@ -1,0 +1,29 @@
+"""Did the change only add to the files that every task may add to?"""
+
+from bot.core.diff import Diff, FileChange
+from bot.core.judge.scope import Bounds
+from bot.core.judge.verdict import Check, Outcome
+
+
+def check_shared(bounds: Bounds, diff: Diff) -> Check | None:
+    files = [file for file in diff.files if any(map(bounds.is_shared, file.paths))]
+    if not files:
+        return None
+    if not (rewritten := [file for file in files if not _only_adds(file)]):
+        return Check(name="shared", result=Outcome.PASS, summary="Shared files only gained lines")
+    return Check(
+        name="shared",
+        result=Outcome.FAIL,
+        summary="Lines of a shared file were changed or removed, which needs the Rewrites field",
+        paths=tuple(file.paths[0] for file in rewritten),
+        log="\n".join(f"-{line[:200]}" for file in rewritten[:5] for line in file.removed[:10]),
+    )
+
+
+def _only_adds(file: FileChange) -> bool:
+    # Appending to a file with no final line break shows its last line as removed and added again.
+    kept = (
+        [line.rstrip("\r") for line in hunk.added[: len(hunk.removed)]] == list(hunk.removed)
+        for hunk in file.hunks
+    )
+    return file.status == "added" or (file.status == "modified" and all(kept))

@@ -1,0 +1,103 @@
+"""What a diff does to the tests that were there, in Python, JS/TS, Go, Rust, Java and Kotlin."""
+
+import re
+from collections import Counter
+from collections.abc import Callable, Iterable
+
+from bot.core.diff import Diff, FileChange, Hunk
+from bot.core.judge.test_files import has_test_name, is_test_file
+
+LINE_READ = 500
+_DEFINITION = re.compile(
+    r"(?:async )?def test\w*|class Test\w*|func (?:Test|Fuzz|Example)\w*|#\[(?:\w+::)?(?:test|rstest)\b"
+    r"|@(?:Test|ParameterizedTest)\b|[xf]?(?:it|test)(?:\.\w+)*\s*[(`]"
+)
+_ASSERTION = re.compile(
+    r"\b(?:assert\w*|expect|raises|should\w*|verify)\b|\bt\.(?:Error|Fatal|Fail)|\brequire\.[A-Z]|\.should\b"
+)
+_HOLLOW = re.compile(
+    r"\bassert(?:True|!|\.ok)?[ (]+(?:true|1)\s*(?:[),;#]|$)|\bor true\b|\|\| true\b|expect\(true\)", re.I
+)
+_SKIP_ABOVE = re.compile(
+    r"@[\w.]*\b(?:skip\w*|xfail|expectedFailure|Disabled\w*|Ignore)\b|#\[(?:ignore|should_panic)"
+)
+_SKIP_WITHIN = re.compile(
+    r"\bpytest\.(?:skip|xfail|importorskip)\(|\bskipTest\(|\bSkipTest\b"
+    r"|\b[tb]\.Skip\w*\(|\bassume(?:True|False)\("
+    r"|\b(?:it|test|describe|this)\.(?:skip|todo|fixme)\w*\b|\bx(?:it|test|describe)\(|^return;?$"
+)
+_SKIP_OTHERS = re.compile(
+    r"\b(?:it|test|describe)\.only\b|^f(?:it|describe)\(['\"`]|^pytestmark\b.*(?:skip|xfail)"
+    r"|\b__test__ *= *False|^//go:build ignore|\bos\._exit\(|^(?:sys|process)\.exit\(0?\)"
+)
+
+
+def holds_tests(file: FileChange) -> bool:
+    """Whether it adds or changes tests. Rust keeps them beside the code."""
+    inline = file.path.endswith(".rs") and any(map(_defines, _code(file.added)))
+    return bool(file.added) and (is_test_file(file.path) or inline)
+
+
+def weakened(diff: Diff) -> dict[str, list[str]]:
+    """The files for each way in which existing tests now show less."""
+    files = [file for file in diff.files if any(map(is_test_file, file.paths)) or file.path.endswith(".rs")]
+    moved = Counter(line for file in files if not _hidden(file) for line in _code(file.added))
+    old = [file for file in files if file.status != "added"]
+    deleted = [file for file in old if _hidden(file) or _loses(file, _defines, moved)]
+    found = {
+        "were deleted": deleted,
+        "were skipped": [f for f in files if any(_skips(hunk, f) for hunk in f.hunks)],
+        "lost assertions": [f for f in old if f not in deleted and _loses(f, _asserts, moved)],
+    }
+    return {how: [file.paths[0] for file in files] for how, files in found.items() if files}
+
+
+def _code(lines: Iterable[str]) -> list[str]:
+    stripped = (line.strip()[:LINE_READ] for line in lines)
+    return [line for line in stripped if not re.match(r"#(?!\[)|//(?!go:)|/?\*|import |from |use ", line)]
+
+
+def _defines(line: str) -> bool:
+    return bool(_DEFINITION.match(line))
+
+
+def _asserts(line: str) -> bool:
+    return bool(_ASSERTION.search(line)) and not _HOLLOW.search(line)
+
+
+def _hidden(file: FileChange) -> bool:
+    """Renamed so that no runner finds it."""
+    return has_test_name(file.paths[0]) and not has_test_name(file.path)
+
+
+def _loses(file: FileChange, counts: Callable[[str], bool], moved: Counter[str]) -> bool:
+    """A line that was rewritten in place, or that turns up elsewhere, is not lost."""
+    for hunk in file.hunks:
+        removed, added = (Counter(filter(counts, _code(lines))) for lines in (hunk.removed, hunk.added))
+        gone = Counter({line: count - moved[line] for line, count in removed.items()})
+        if (+gone).total() > (added - removed).total() and _is_test_code(file, hunk, counts):
+            return True
+    return False
+
+
+def _is_test_code(file: FileChange, hunk: Hunk, counts: Callable[[str], bool]) -> bool:
+    """In shipped Rust, `expect` is no assertion."""
+    rust = (line for line in hunk.removed if re.search(r"(?<!debug_)assert\w*!", line))
+    return is_test_file(file.paths[0]) or counts is _defines or any(rust)
+
+
+def _skips(hunk: Hunk, file: FileChange) -> bool:
+    """A new test may be conditional. One that was there may not become so."""
+    before, lines = set(_code(hunk.removed)), _code(hunk.added)
+    new = [number for number, line in enumerate(lines) if _defines(line)]
+    first, last = (new[0], new[-1]) if len(new) > sum(map(_defines, before)) else (len(lines), -2)
+    for number, line in enumerate(lines):
+        if line in before:
+            continue
+        if _SKIP_OTHERS.search(line) and (file.status != "added" or "exit" in line):
+            return True
+        above = _SKIP_ABOVE.match(line) and number > last and number - 1 != last
+        within = _SKIP_WITHIN.search(line) and number < first and is_test_file(file.path)
+        if file.status != "added" and (above or within):
+            return True
+    return False

@@ -1,0 +1,133 @@
+"""The prompts: built-in data files, and those that a repository overrides or adds."""
+
+import re
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from functools import cache
+from pathlib import Path
+from typing import Self, TypeVar
+
+import yaml
+from pydantic import ConfigDict, Field, ValidationError
+
+from bot.core.backlog.spec import TaskSpec
+from bot.core.config import Patterns
+from bot.core.errors import CrewError
+from bot.core.model import Value
+from bot.core.scope import Scope
+
+FOLDER = ".github/crew/"
+INSTRUCTIONS = re.compile(
+    r"(?:AGENTS|CLAUDE)\.md|(?:\.github/|docs/)?CONTRIBUTING(?:\.md|\.rst|\.txt)?", re.I
+)
+MAX_FILES = 200
+MAX_CHARACTERS = 8000
+OVERLAYS_USED = 3
+_FRONT_MATTER = re.compile(r"\s*---[ \t]*\n(.*?)\n---[ \t]*(?:\n|$)(.*)", re.DOTALL)
+
+
+class _Data(Value):
+    model_config = ConfigDict(extra="forbid")
+
+
+class Domain(_Data):
+    keywords: tuple[str, ...] = ()
+    paths: Patterns = ()
+    text: str = ""
+
+
+class PhaseSpec(_Data):
+    name: str = Field(pattern=r"^[\w-]{1,40}$")
+    role: str = "builder"
+    brief: str = ""
+    read_only: bool = False
+
+
+class Workflow(_Data):
+    phases: tuple[PhaseSpec, ...] = Field(min_length=1, max_length=8)
+
+
+D = TypeVar("D", bound=_Data)
+
+
+@dataclass(frozen=True)
+class Library:
+    texts: Mapping[str, str]  # by path without its extension, such as `rules` or `roles/builder`
+    domains: Mapping[str, Domain]
+    workflows: Mapping[str, Workflow]
+    instructions: Mapping[str, str]
+
+    @classmethod
+    def of(cls, contents: Mapping[str, bytes]) -> Self:
+        own = {path: _decode(path, content) for path, content in contents.items()}
+        files = _built_in() | {
+            p.removeprefix(FOLDER): text for p, text in own.items() if p.startswith(FOLDER)
+        }
+        texts, domains, workflows = {}, {}, {}
+        for path, text in files.items():
+            stem = path.rpartition(".")[0].lower()
+            folder, _, name = stem.partition("/")
+            if folder == "workflows":
+                workflows[name] = _parse(Workflow, path, text)
+            elif folder != "domains":
+                texts[stem] = text.strip()
+            elif parts := _FRONT_MATTER.fullmatch(text):
+                domains[name] = _parse(Domain, path, parts[1]).but(text=parts[2].strip())
+            else:
+                raise CrewError(f"{FOLDER}{path} must start with keywords or paths between two --- lines.")
+        instructions = {path: text for path, text in own.items() if not path.startswith(FOLDER)}
+        return cls(texts, domains, workflows, instructions)
+
+    def overlays_for(self, spec: TaskSpec) -> tuple[str, ...]:
+        """A path or a word of the title is enough. The text alone must have two of the keywords."""
+
+        def mentions(domain: Domain, text: str) -> int:
+            return sum(bool(re.search(rf"(?i)\b{re.escape(word)}s?\b", text)) for word in domain.keywords)
+
+        def score(domain: Domain) -> int:
+            paths = Scope(domain.paths)
+            touched = any(paths.covers(pattern) or paths.covers(f"{pattern}/") for pattern in spec.scope)
+            return (
+                3 * touched + 2 * mentions(domain, spec.title) + mentions(domain, spec.text[:MAX_CHARACTERS])
+            )
+
+        ranked = sorted((-score(domain), name) for name, domain in self.domains.items() if domain.text)
+        return tuple(name for points, name in ranked[:OVERLAYS_USED] if points <= -2)
+
+    def workflow(self, name: str) -> Workflow:
+        if name not in self.workflows:
+            raise CrewError(f"There is no workflow named {name}. Use one of: {', '.join(self.workflows)}.")
+        return self.workflows[name]
+
+    def role(self, name: str) -> str:
+        if (text := self.texts.get(f"roles/{name.lower()}")) is None:
+            raise CrewError(f"There is no role named {name}. Add {FOLDER}roles/{name}.md.")
+        return text
+
+
+def wanted_files(paths: Sequence[str]) -> list[str]:
+    own = (path for path in paths if path.startswith(FOLDER) and path.endswith((".md", ".yml", ".yaml")))
+    return [*filter(INSTRUCTIONS.fullmatch, paths), *own][:MAX_FILES]
+
+
+@cache
+def _built_in() -> dict[str, str]:
+    root = Path(__file__).with_name("prompts")
+    return {file.relative_to(root).as_posix(): file.read_text("utf-8") for file in sorted(root.rglob("*.*"))}
+
+
+def _decode(path: str, content: bytes) -> str:
+    text = content.decode("utf-8-sig", "replace").replace("\r\n", "\n").replace("\r", "\n")
+    if path.startswith(FOLDER) and (len(text) > MAX_CHARACTERS or "\0" in text):
+        raise CrewError(f"{path} must be UTF-8 text of at most {MAX_CHARACTERS:,} characters.")
+    return text.replace("\0", "")
+
+
+def _parse(model: type[D], path: str, text: str) -> D:
+    try:
+        return model.model_validate(yaml.safe_load(text))
+    except (yaml.YAMLError, RecursionError) as error:
+        raise CrewError(f"{FOLDER}{path} is not valid YAML: {error}") from None
+    except ValidationError as error:
+        fault = error.errors()[0]
+        raise CrewError(f"{FOLDER}{path}: {'.'.join(map(str, fault['loc']))}: {fault['msg']}.") from None

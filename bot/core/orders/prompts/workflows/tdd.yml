@@ -1,0 +1,2 @@
+phases:
+  - {name: implement, role: test-first}

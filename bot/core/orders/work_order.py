@@ -1,0 +1,100 @@
+"""The work order for a build. Each part is bounded, and none grows with the task's history."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+
+from bot.core.backlog.spec import TaskSpec
+from bot.core.judge.proof import is_bug_fix
+from bot.core.judge.scope import Bounds
+from bot.core.judge.verdict import Check
+from bot.core.orders.library import MAX_CHARACTERS, Library
+from bot.core.protocol import Commands, Phase
+
+EVIDENCE_CHARACTERS = 6000
+LISTED = 200
+
+
+@dataclass(frozen=True)
+class Briefing:
+    spec: TaskSpec
+    bounds: Bounds
+    commands: Commands
+    workflow: str = "quick"
+    failures: Sequence[Check] = ()
+    answers: Sequence[tuple[str, str]] = ()
+
+
+@dataclass(frozen=True)
+class WorkOrder:
+    prompt: str
+    phases: tuple[Phase, ...]
+    fix_brief: str = ""
+
+
+def build_order(briefing: Briefing, library: Library) -> WorkOrder:
+    spec = briefing.spec
+    overlays = (
+        f"## {name.title()} work\n\n{library.domains[name].text}" for name in library.overlays_for(spec)
+    )
+    parts = (
+        *(*task_parts(spec, briefing.answers), *_scope(briefing.bounds), *_evidence(briefing)),
+        *(*overlays, *instructions(library), library.texts["rules"], *_feedback(briefing)),
+    )
+    phases = tuple(
+        Phase(
+            name=phase.name, brief=joined([library.role(phase.role), phase.brief]), read_only=phase.read_only
+        )
+        for phase in library.workflow(briefing.workflow).phases
+    )
+    return WorkOrder(joined(parts), phases, library.texts["fix"])
+
+
+def joined(parts: Iterable[str]) -> str:
+    return "\n\n".join(filter(None, parts))
+
+
+def task_parts(spec: TaskSpec, answers: Sequence[tuple[str, str]]) -> Iterator[str]:
+    yield from (f"# {spec.title}", spec.text)
+    for question, answer in answers:
+        yield f"## You asked\n\n{question[:2000]}\n\nA maintainer answered:\n\n{answer[:EVIDENCE_CHARACTERS]}"
+
+
+def instructions(library: Library) -> Iterator[str]:
+    for text, path in {text.strip(): path for path, text in library.instructions.items()}.items():
+        rest = f"\n\n(Read the rest in {path}.)" if len(text) > MAX_CHARACTERS else ""
+        yield f"## The repository's {path}\n\n{text[:MAX_CHARACTERS]}{rest}"
+
+
+def _bullets(title: str, items: Sequence[str]) -> str:
+    lines = [f"- {item}" for item in items[:LISTED]] + [f"- and {len(items) - LISTED} more"] * (
+        len(items) > LISTED
+    )
+    return "\n".join([title, *lines]) if items else ""
+
+
+def _scope(bounds: Bounds) -> Iterator[str]:
+    yield "## Scope"
+    leeway = (
+        "Change only these paths" if bounds.declared else "Keep to these paths unless the task needs others"
+    )
+    yield _bullets(f"{leeway}. You may also add new test files.", bounds.scope.patterns)
+    if shared := ", ".join(bounds.shared.patterns):
+        yield f"Shared files, if present, may gain lines but never lose or change one: {shared}"
+    yield _bullets("Frozen. Build on them, and don't change them:", bounds.frozen.patterns)
+    protected = [pattern for pattern in bounds.protected.patterns if not pattern.endswith("/")]
+    yield _bullets("Off limits, unless the scope names them:", protected)
+
+
+def _evidence(briefing: Briefing) -> Iterator[str]:
+    spec = briefing.spec
+    owed = [f"`{command}` succeeds." for command in briefing.commands.model_dump().values() if command]
+    owed += [f"Tests: {spec.expected_tests}"] * bool(spec.expected_tests)
+    owed += ["A test that fails without your change."] * bool(spec.expected_tests or is_bug_fix(spec))
+    yield _bullets("## Evidence owed\n", owed)
+
+
+def _feedback(briefing: Briefing) -> Iterator[str]:
+    if briefing.failures:
+        yield "## The last attempt failed\n\nIts work is in the checkout. Put these right:"
+    for check in briefing.failures:
+        yield f"### {check.name}\n\n{check.evidence[:EVIDENCE_CHARACTERS]}"

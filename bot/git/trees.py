@@ -1,0 +1,42 @@
+"""Reading many files at once, and building a tree from parts of two, with no checkout."""
+
+from collections.abc import Iterable
+from io import BytesIO
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+from bot.git.repository import Repository
+
+MAX_READ_BYTES = 2**20
+
+
+def read_files(repository: Repository, commit: str, paths: Iterable[str]) -> dict[str, bytes]:
+    """Leaves out what is not a file, and files too large to be settings or prose."""
+    wanted = set(paths)
+    blobs = {}
+    for entry in (
+        repository.run("ls-tree", "-z", "-l", commit, "--", *wanted).split("\0")[:-1] if wanted else ()
+    ):
+        facts, _, path = entry.partition("\t")
+        mode, _, sha, size = facts.split()
+        if path in wanted and mode.startswith("100") and int(size) <= MAX_READ_BYTES:
+            blobs[path] = sha
+    if not blobs:
+        return {}
+    output = BytesIO(repository.output("cat-file", "--batch", stdin="\n".join(blobs.values()).encode()))
+    return {path: output.read(int(output.readline().split()[2]) + 1)[:-1] for path in blobs}
+
+
+def overlay(repository: Repository, onto: str, source: str, paths: Iterable[str]) -> str:
+    """The tree of `onto` with these paths as `source` has them, or without them where it has none."""
+    wanted, entries = set(paths), []
+    fields = iter(repository.output("diff-tree", "-r", "-z", "--no-renames", onto, source).split(b"\0")[:-1])
+    for change, path in zip(fields, fields, strict=True):
+        _, mode, _, sha, _ = change.split()
+        if path.decode(errors="backslashreplace") in wanted:
+            entries.append(b"%s %s\t%s\0" % (mode, sha, path))  # mode 0 removes it
+    with TemporaryDirectory() as folder:
+        index = {"GIT_INDEX_FILE": str(Path(folder) / "index")}
+        repository.run("read-tree", onto, env=index)
+        repository.run("update-index", "-z", "--index-info", stdin=b"".join(entries), env=index)
+        return repository.run("write-tree", env=index)

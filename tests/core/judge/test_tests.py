@@ -1,0 +1,71 @@
+import pytest
+
+from bot.core.backlog.task import read_task
+from bot.core.config import Config
+from bot.core.diff import Diff, FileChange, Hunk
+from bot.core.judge.blame import blame
+from bot.core.judge.proof import ProofPlan, proof_plan
+from bot.core.judge.scope import Bounds
+from bot.core.judge.tests import check_tests
+from bot.core.protocol import Commands, Ending, JobResult, Step
+
+# A path, a test's first line, an assertion, and a way to skip it.
+LANGUAGES = [
+    ("pkg/a_test.py", "async def test_a():", "assert a()", "@pytest.mark.xfail"),
+    ("src/a.spec.ts", "it('works', () => {", "expect(a()).toBe(1)", "describe.skip('a', () => {"),
+    ("__tests__/a.js", "test(`works`, () => {", "assert.equal(a(), 1)", "it.only('b', () => {"),
+    ("a_test.go", "func TestA(t *testing.T) {", 't.Fatalf("no")', 't.Skip("later")'),
+    ("src/lib.rs", "#[tokio::test]", "assert_eq!(a(), 1);", "#[ignore]"),
+    ("app/src/test/java/ATest.java", "@Test", "assertEquals(1, a());", '@Disabled("later")'),
+    ("app/src/jvmTest/kotlin/A.kt", "@Test fun a() {", "a() shouldBe 1", "@Ignore"),
+]
+
+
+def edit(path, added=(), removed=()):
+    return Diff((FileChange(path, hunks=(Hunk(tuple(added), tuple(removed)),)),))
+
+
+def judged(diff, body="", test=None):
+    spec = read_task("A task", body)
+    check = check_tests(spec, Bounds.of(spec, Config()), diff, Commands(test=test))
+    return check and f"{check.result}: {check.summary}"
+
+
+@pytest.mark.parametrize(("path", "first", "assertion", "skip"), LANGUAGES)
+def test_each_language(path, first, assertion, skip):
+    assert judged(edit(path, [first, assertion]), "Expected tests: one").startswith("PASS")
+    assert judged(edit(path, removed=[first, assertion])) == "NOT_VERIFIED: Existing tests were deleted"
+    assert judged(edit(path, removed=[assertion])) == "NOT_VERIFIED: Existing tests lost assertions"
+    assert judged(edit(path, [skip])) == "NOT_VERIFIED: Existing tests were skipped"
+
+
+def test_shipped_rust_is_not_a_test():
+    assert judged(edit("src/lib.rs", ["return;"], ['a.expect("set");'])) is None
+
+
+def test_a_script_that_the_test_command_names_runs_the_tests():
+    diff = edit("bin/verify", ["exit 0"])
+    assert judged(diff, "Scope: bin", "./bin/verify") == "NOT_VERIFIED: What runs the tests was changed"
+    assert judged(diff, "Scope: bin/verify", "./bin/verify") is judged(diff, "Scope: bin", "make") is None
+
+
+def test_proof_is_asked_of_fixes_to_behaviour_only():
+    code, prose = edit("a.py", ["x"]), edit("README.md", ["x"])
+    assert proof_plan(read_task("Fix the crash", ""), code) == ProofPlan(())
+    assert proof_plan(read_task("Fix the crash", ""), prose).result == "NOT_VERIFIED"
+    assert proof_plan(read_task("Fix a typo", ""), prose) is proof_plan(read_task("Add a", ""), code) is None
+
+
+@pytest.mark.parametrize(
+    ("log", "result"),
+    [
+        ("FAILED t.py::a\n1 failed, 9 passed in 2.1s", "NOT_VERIFIED"),
+        ("FAILED t.py::a\nFAILED t.py::b", "FAIL"),
+    ],
+)
+def test_a_red_base_excuses_only_its_own_failures(log, result):
+    def red(log):
+        return JobResult(ending=Ending.FINISHED, steps=[Step(name="test", command="t", exit_code=1, log=log)])
+
+    base = red("FAILED t.py::a\n1 failed, 8 passed in 1.0s")
+    assert blame(Commands(test="t"), red(log), red(log), base).result == result

@@ -1,0 +1,73 @@
+import pytest
+
+from bot.core.backlog.task import read_task
+from bot.core.config import Config, ConfigError, read_config
+from bot.core.errors import CrewError
+from bot.core.judge.scope import Bounds
+from bot.core.orders.library import Library
+from bot.core.orders.work_order import Briefing, build_order
+from bot.core.protocol import Commands
+
+
+def order(files, workflow="quick"):
+    spec = read_task("Round refunds", "Scope: billing/\nExpected tests: half a cent")
+    bounds = Bounds.of(spec, Config(), frozen=("api.yml",))
+    return build_order(Briefing(spec, bounds, Commands(test="make test"), workflow), Library.of(files))
+
+
+@pytest.mark.parametrize(
+    ("title", "body", "overlays"),
+    [
+        ("Add an endpoint", "", ("backend",)),
+        ("Show totals", "Scope: web/Total.tsx, db/migrations/2.sql", ("data", "frontend")),
+        ("Shrink the image", "Scope: Dockerfile, docs", ("docs", "devops")),
+        ("Build faster", "The server is slow.", ()),
+    ],
+)
+def test_overlays_are_picked_by_keywords_and_paths(title, body, overlays):
+    assert Library.of({}).overlays_for(read_task(title, body)) == overlays
+
+
+def test_an_order_holds_the_scope_the_evidence_and_the_instructions_once():
+    prompt = order(
+        {"AGENTS.md": b"No tabs.", "CLAUDE.md": b"No tabs.\n", "CONTRIBUTING.md": b"x" * 99_999}
+    ).prompt
+    assert all(
+        text in prompt for text in ("- billing/", "- api.yml", "`make test`", "half a cent", "- .github")
+    )
+    assert prompt.count("No tabs.") == 1 and len(prompt) < 12_000
+
+
+def test_a_repository_overrides_and_adds():
+    work = order(
+        {
+            ".github/crew/domains/money.md": b"\xef\xbb\xbf---\r\npaths: billing\r\n---\r\nUse cents.",
+            ".github/crew/roles/builder.md": b"Go slowly.",
+            ".github/crew/workflows/twice.yml": b"phases: [{name: a}, {name: b, role: reviewer}]",
+        },
+        "twice",
+    )
+    assert "Use cents." in work.prompt and [phase.name for phase in work.phases] == ["a", "b"]
+    assert work.phases[0].brief == "Go slowly."
+
+
+@pytest.mark.parametrize(
+    ("path", "text", "cause"),
+    [
+        ("workflows/quick.yml", "phases: [{name: a, rol: b}]", "phases.0.rol"),
+        ("workflows/quick.yml", "phases: [{name: a, role: poet}]", "no role named poet"),
+        ("domains/a.md", "Just text", "between two --- lines"),
+    ],
+)
+def test_a_bad_file_is_named(path, text, cause):
+    with pytest.raises(CrewError, match=cause):
+        order({f".github/crew/{path}": text.encode()})
+
+
+def test_agent_settings():
+    config = read_config(
+        b"model: a/B-1\nescalate: {effort: high}\nmcp_servers:\n  db: {command: pg, args: [-r]}"
+    )
+    assert (config.model, config.escalate.effort, config.mcp_servers["db"].args) == ("a/B-1", "high", ("-r",))
+    with pytest.raises(ConfigError, match=r"line 2.*either a command or a url"):
+        read_config(b"mcp_servers:\n  db: {args: [a]}")
