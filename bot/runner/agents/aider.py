@@ -9,7 +9,7 @@ from pydantic import ValidationError
 
 from bot.core.protocol import MAX_LOG_CHARACTERS, AgentChoice, Answer, Ending
 from bot.runner.agents.base import Call, Launch, Outcome, failure, ignored, launch, program
-from bot.runner.agents.mini import (
+from bot.runner.agents.providers import (
     LITELLM_ENV,
     PROVIDER_VARIABLES,
     read_record,

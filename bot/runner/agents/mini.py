@@ -1,6 +1,5 @@
 """mini-swe-agent, through its `mini` program."""
 
-import re
 from contextlib import suppress
 from pathlib import Path
 
@@ -10,7 +9,6 @@ from pydantic import Field, ValidationError
 from bot.core.model import Value
 from bot.core.protocol import MAX_LOG_CHARACTERS, AgentChoice, Answer, Ending
 from bot.runner.agents.base import (
-    AgentUnavailable,
     Call,
     Launch,
     Outcome,
@@ -19,16 +17,14 @@ from bot.runner.agents.base import (
     program,
     read_answer,
 )
-from bot.runner.processes import Exit
-
-# The names without an underscore also serve aider and opencode, which work with any provider too.
-PROVIDER_VARIABLES = (
-    *("OPENAI_API_KEY", "OPENAI_BASE_URL", "OPENAI_API_BASE", "ANTHROPIC_API_KEY", "ANTHROPIC_BASE_URL"),
-    *("GEMINI_API_KEY", "OPENROUTER_API_KEY", "DEEPSEEK_API_KEY", "OLLAMA_API_BASE"),
+from bot.runner.agents.providers import (
+    LITELLM_ENV,
+    PROVIDER_VARIABLES,
+    read_record,
+    reported_error,
+    required_model,
 )
-LITELLM_ENV = {"LITELLM_LOCAL_MODEL_COST_MAP": "True", "LITELLM_MODE": "PRODUCTION"}  # no download, no .env
-_LIMIT = re.compile(r"rate.?limit|usage.?limit|quota|credit balance|insufficient (credits|balance)", re.I)
-_MAX_RECORD_BYTES = 2**26
+from bot.runner.processes import Exit
 
 _TRAJECTORY = "trajectory.json"
 # mini looks in the checkout first, so a plain "mini.yaml" could be the repository's.
@@ -102,28 +98,3 @@ class Mini:
             case "":
                 return Outcome(Ending.AGENT_FAILED, f"mini gave no result. {failure(ended)}", answer)
         return reported_error("mini", trajectory.last("exit") or info.exit_status, answer)
-
-
-def required_model(choice: AgentChoice) -> str:
-    """Left to choose, these programs ask a question or send the code to a provider that nobody picked."""
-    if not choice.model:
-        raise AgentUnavailable(
-            f"{choice.name} needs a model. Set `model` in .github/crew.yml to provider/model, "
-            "such as openai/gpt-5."
-        )
-    return choice.model
-
-
-def reported_error(agent: str, message: str, answer: Answer, status: int | None = None) -> Outcome:
-    ending = Ending.USAGE_LIMIT if status in (402, 429) or _LIMIT.search(message) else Ending.AGENT_FAILED
-    return Outcome(ending, f"{agent} reported an error: {message[:MAX_LOG_CHARACTERS]}", answer)
-
-
-def read_record(file: Path) -> str:
-    """The end of a file that the agent's program keeps, or nothing if it isn't a regular file."""
-    with suppress(OSError):
-        if file.is_file() and not file.is_symlink():
-            with file.open("rb") as record:
-                record.seek(max(0, file.stat().st_size - _MAX_RECORD_BYTES))
-                return record.read(_MAX_RECORD_BYTES).decode(errors="replace")
-    return ""

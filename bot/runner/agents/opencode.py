@@ -10,7 +10,7 @@ from pydantic import Field, ValidationError
 from bot.core.model import Value
 from bot.core.protocol import MAX_LOG_CHARACTERS, AgentChoice, Answer, Ending, McpServer
 from bot.runner.agents.base import Call, Launch, Outcome, failure, launch, program, read_answer
-from bot.runner.agents.mini import PROVIDER_VARIABLES, read_record, reported_error, required_model
+from bot.runner.agents.providers import PROVIDER_VARIABLES, read_record, reported_error, required_model
 from bot.runner.processes import Exit
 
 _EVENTS = "events.jsonl"
