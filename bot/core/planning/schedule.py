@@ -1,16 +1,42 @@
 """Which waiting tasks start now, and what each of the others waits for."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from functools import lru_cache
 
+from bot.core.backlog.spec import TaskSpec
+from bot.core.config import Config
 from bot.core.scope import Scope
+
+NOTHING = Scope()
 
 
 @dataclass(frozen=True)
 class Claim:
     name: str
-    scope: Scope
+    scope: Scope  # held exclusively
     starving: bool = False  # it has waited so long that overlapping newcomers queue behind it
+    adds: Scope = NOTHING  # the shared paths that it lists, and only adds to
+    rewrites: Scope = NOTHING  # the part of `scope` that keeps adders out too
+
+    def clash(self, other: "Claim") -> str | None:
+        """A path that keeps the two from running together."""
+        pairs = ((self.scope, other.scope), (self.rewrites, other.adds), (self.adds, other.rewrites))
+        for mine, theirs in pairs:
+            if mine and theirs and (path := mine.overlap(theirs)):
+                return path
+        return None
+
+    @classmethod
+    def union(cls, name: str, claims: Iterable["Claim"]) -> "Claim":
+        parts = tuple(claims)
+        return cls(
+            name,
+            _joined(part.scope for part in parts),
+            starving=any(part.starving for part in parts),
+            adds=_joined(part.adds for part in parts),
+            rewrites=_joined(part.rewrites for part in parts),
+        )
 
 
 @dataclass(frozen=True)
@@ -29,9 +55,7 @@ def admit(waiting: Sequence[Claim], holders: Sequence[Claim], slots: int) -> dic
     held, waits = list(holders), dict[str, ForPath | ForSlot]()
     for claim in waiting:
         others = (other for other in held if other.name != claim.name)
-        clashes = (
-            ForPath(other.name, path) for other in others if (path := claim.scope.overlap(other.scope))
-        )
+        clashes = (ForPath(other.name, path) for other in others if (path := claim.clash(other)))
         if wait := next(clashes, None) or (ForSlot() if slots <= 0 else None):
             waits[claim.name] = wait
         else:
@@ -39,3 +63,35 @@ def admit(waiting: Sequence[Claim], holders: Sequence[Claim], slots: int) -> dic
         if claim.starving or not wait:
             held.append(claim)
     return waits
+
+
+def claim_for(name: str, spec: TaskSpec, config: Config, extra: tuple[str, ...] = ()) -> Claim:
+    """What a task holds while it runs. `extra` are patterns held besides its own."""
+    if spec.review_only:
+        return Claim(name, NOTHING)
+    scope, adds = _split(spec.scope + extra + spec.shared, config.shared + spec.shared, spec.rewrites)
+    return Claim(name, scope, adds=adds, rewrites=scope_of(spec.rewrites))
+
+
+@lru_cache(maxsize=8192)
+def scope_of(patterns: tuple[str, ...]) -> Scope:
+    return Scope(patterns)
+
+
+@lru_cache(maxsize=8192)
+def _split(
+    listed: tuple[str, ...], shared: tuple[str, ...], rewrites: tuple[str, ...]
+) -> tuple[Scope, Scope]:
+    """The exclusive part of the listed patterns, and the part that is only added to."""
+    common, own = scope_of(shared), scope_of(rewrites)
+    adds = dict.fromkeys(p for p in listed if (p in shared or _inside(p, common)) and not _inside(p, own))
+    return Scope(tuple(p for p in listed if p not in adds) + rewrites), scope_of(tuple(adds))
+
+
+def _inside(pattern: str, scope: Scope) -> bool:
+    path = pattern.strip('"')
+    return pattern in scope.patterns or scope.covers(path) or scope.covers(f"{path}/")
+
+
+def _joined(scopes: Iterable[Scope]) -> Scope:
+    return scope_of(tuple(pattern for scope in scopes for pattern in scope.patterns))

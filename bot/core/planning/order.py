@@ -1,0 +1,68 @@
+"""The order in which ready tasks are offered a slot."""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from math import inf
+
+from bot.core.planning.graph import in_order, reverse
+from bot.core.planning.schedule import Claim
+
+DEFAULT_MINUTES = 10.0
+_WHOLE_FOLDER = re.compile(r"(?:^|/)(?:\*+/)*(?:\*+(?:\.\w+)?)?$")
+
+
+@dataclass(frozen=True)
+class Entry:
+    claim: Claim
+    depends_on: tuple[str, ...] = ()
+    minutes: float = DEFAULT_MINUTES
+    priority: int | None = None  # lowest first, and None last
+
+    @property
+    def urgency(self) -> float:
+        return inf if self.priority is None else self.priority
+
+
+def ranked(entries: Sequence[Entry]) -> list[str]:
+    """By priority, then the heaviest chain of dependencies and contended paths, then position."""
+    by_name = {entry.claim.name: entry for entry in entries}
+    needs = {name: [need for need in entry.depends_on if need in by_name] for name, entry in by_name.items()}
+    dependants, weight = reverse(needs), _busiest_path(entries)
+    for name in reversed(in_order(needs)):
+        chain = by_name[name].minutes + max((weight[other] for other in dependants[name]), default=0)
+        weight[name] = max(weight[name], chain)
+    return sorted(by_name, key=lambda name: (by_name[name].urgency, -round(weight[name], 6)))
+
+
+def _busiest_path(entries: Sequence[Entry]) -> dict[str, float]:
+    """For each task, all the work on its most wanted path.
+
+    Patterns are compared by spelling and by folder, which takes linear time. A miss only costs a
+    better order: `admit` decides overlap exactly.
+    """
+    places = {entry.claim.name: _places(entry.claim) for entry in entries}
+    work: dict[str, float] = defaultdict(float)
+    for entry in entries:
+        for place in places[entry.claim.name]:
+            work[place] += entry.minutes
+    busiest: dict[str, float] = defaultdict(float)
+    for place in work:
+        line = (place, *_folders_above(place))
+        load = sum(work.get(folder, 0) for folder in line)
+        for folder in line:
+            busiest[folder] = max(busiest[folder], load)
+    return {name: max((busiest[place] for place in own), default=0) for name, own in places.items()}
+
+
+def _places(claim: Claim) -> set[str]:
+    """Its files and outermost folders. The root is the empty name."""
+    places = {_WHOLE_FOLDER.sub("", pattern.strip('"')) for pattern in claim.scope.patterns}
+    return {place for place in places if places.isdisjoint(_folders_above(place))}
+
+
+def _folders_above(path: str) -> Iterator[str]:
+    while path:
+        path = path.rpartition("/")[0]
+        yield path

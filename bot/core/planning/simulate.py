@@ -1,0 +1,121 @@
+"""Plays a run through with the real scheduler, taking every estimate as true."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass
+from heapq import heappop, heappush
+
+from bot.core.planning.graph import reverse
+from bot.core.planning.order import Entry
+from bot.core.planning.schedule import NOTHING, Claim, ForPath, admit, scope_of
+
+
+@dataclass(frozen=True)
+class Turn:
+    """One task's time in a slot. Steps count the moments at which anything ends, from 0."""
+
+    entry: Entry
+    start: float
+    end: float
+    ready_step: int
+    start_step: int
+    end_step: int
+
+    @property
+    def name(self) -> str:
+        return self.entry.claim.name
+
+
+def simulate(entries: Sequence[Entry], slots: int) -> list[Turn]:
+    """Takes entries in rank order, with every dependency among them. Gives turns in the order they end."""
+    ranks = {entry.claim.name: rank for rank, entry in enumerate(entries)}
+    dependants = reverse({entry.claim.name: entry.depends_on for entry in entries})
+    unmet = [len(entry.depends_on) for entry in entries]
+    ready_steps = [0] * len(entries)
+    queue = _Queue([entry.claim for entry in entries])
+    for rank in (rank for rank, count in enumerate(unmet) if not count):
+        queue.add(rank)
+    running: list[tuple[float, int, float, int]] = []  # a heap of end, rank, start and start step
+    turns: list[Turn] = []
+    now, step = 0.0, 0
+    while True:
+        for rank in queue.start(slots - len(running)):
+            heappush(running, (round(now + entries[rank].minutes, 6), rank, now, step))
+        if not running:
+            return turns
+        now, step = running[0][0], step + 1
+        while running and running[0][0] <= now:
+            end, rank, start, start_step = heappop(running)
+            turns.append(Turn(entries[rank], start, end, ready_steps[rank], start_step, step))
+            queue.release(turns[-1].name)
+            for other in map(ranks.__getitem__, dependants[turns[-1].name]):
+                unmet[other] -= 1
+                if not unmet[other]:
+                    ready_steps[other] = step
+                    queue.add(other)
+
+
+class _Line:
+    """Tasks that all want one path in the same way, so that whoever keeps `want` out keeps them all out."""
+
+    def __init__(self, path: str, *ways: bool) -> None:
+        scope, adds, rewrites = (scope_of((f'"{path}"',)) if wanted else NOTHING for wanted in ways)
+        self.want = Claim("", scope, adds=adds, rewrites=rewrites)
+        self.ranks: list[int] = []  # a heap
+
+
+class _Queue:
+    """Asks `admit` only about tasks that might start. Asking about all at every step is quadratic."""
+
+    def __init__(self, claims: Sequence[Claim]) -> None:
+        self._claims = claims
+        self._hopeful: list[int] = []  # a heap of ranks
+        self._holders: dict[str, Claim] = {}
+        self._lines: dict[tuple[str, bool, bool, bool], _Line] = {}
+        self._behind: dict[str, set[_Line]] = defaultdict(set)  # by the holder that they wait for
+        self._came_from: dict[int, _Line] = {}
+
+    def add(self, rank: int) -> None:
+        heappush(self._hopeful, rank)
+
+    def start(self, slots: int) -> list[int]:
+        started: list[int] = []
+        while self._hopeful and len(started) < slots:
+            rank = heappop(self._hopeful)
+            claim = self._claims[rank]
+            wait = admit([claim], list(self._holders.values()), slots - len(started)).get(claim.name)
+            if isinstance(wait, ForPath):
+                self._line_up(rank, wait)
+            else:
+                started.append(rank)
+                self._holders[claim.name] = claim
+            if line := self._came_from.pop(rank, None):
+                self._move_up(line)
+        return started
+
+    def release(self, name: str) -> None:
+        del self._holders[name]
+        for line in self._behind.pop(name, ()):
+            self._call_first(line)
+
+    def _line_up(self, rank: int, wait: ForPath) -> None:
+        claim, path = self._claims[rank], wait.path
+        key = (path, claim.scope.covers(path), claim.adds.covers(path), claim.rewrites.covers(path))
+        if key not in self._lines:
+            self._lines[key] = _Line(*key)
+        heappush(self._lines[key].ranks, rank)
+        self._behind[wait.holder].add(self._lines[key])
+
+    def _move_up(self, line: _Line) -> None:
+        if not line.ranks:
+            return
+        if holder := next((name for name, claim in self._holders.items() if line.want.clash(claim)), None):
+            self._behind[holder].add(line)
+        else:
+            self._call_first(line)
+
+    def _call_first(self, line: _Line) -> None:
+        if line.ranks:
+            rank = heappop(line.ranks)
+            self._came_from[rank] = line
+            self.add(rank)
