@@ -7,6 +7,7 @@ from pathlib import Path
 
 from markdown_it import MarkdownIt
 
+from bot.core.backlog.lists import read_backlog
 from bot.core.backlog.markdown import visible_text
 from bot.core.config import CONFIG_PATH, Config, read_config
 from bot.core.errors import CrewError
@@ -34,9 +35,9 @@ def issue_from_file(path: Path) -> tuple[str, str]:
 
 
 def issue_from_arguments(arguments: Sequence[str]) -> tuple[str, str]:
-    """A title and a body, from one file's name or from a quoted task."""
+    """A title and a body, from one file's name or from quoted tasks."""
     if len(arguments) > 1:
-        raise CrewError("Give one file, or one task in quotes.")
+        return _listed(arguments)
     if _names_a_file(arguments[0]):
         return issue_from_file(Path(arguments[0]))
     return _titled(arguments[0], "The task")
@@ -59,6 +60,24 @@ def config_at(repository: Repository, commit: str) -> Config:
 def _names_a_file(argument: str) -> bool:
     """A mistyped file name must be an error, not a task for an agent."""
     return bool(re.fullmatch(r"\S*[./]\w\S*", argument)) or os.path.exists(argument)  # noqa: PTH110
+
+
+def _listed(tasks: Sequence[str]) -> tuple[str, str]:
+    entries = []
+    for number, task in enumerate(tasks, 1):
+        if _names_a_file(task):
+            raise CrewError(f"'{task}' looks like a file. Give one file, or tasks in quotes.")
+        if not (text := visible_text(task).strip()):
+            raise CrewError(f"Task {number} is empty. Say what should be done.")
+        entries.append(f"- [ ] Task {number}: " + text.replace("\n", "\n  "))
+    body = "\n".join(("## Tasks\n", *entries, ""))
+    backlog = read_backlog("", body)
+    if [task.id for task in backlog.listed] != [str(number + 1) for number in range(len(tasks))]:
+        raise CrewError(
+            " ".join(backlog.root.problems) or "A quoted task holds a list of its own. Put them in a file."
+        )
+    more = f", and {len(tasks) - 1} more"
+    return backlog.listed[0].title[: MAX_TITLE - len(more)] + more, body
 
 
 def _titled(text: str, origin: str) -> tuple[str, str]:

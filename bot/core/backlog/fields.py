@@ -23,6 +23,9 @@ _SPELLINGS = {
     "Mode": (),
     "Parallel": (),
     "Base": (),
+    "Review": (),
+    "Status": (),
+    "Tasks": (),
 }
 _NAMES = {spelling: name for name, others in _SPELLINGS.items() for spelling in (name.lower(), *others)}
 _ANY_NAME = "|".join(spelling.replace(" ", "[ _-]") for spelling in sorted(_NAMES, key=len, reverse=True))
@@ -33,7 +36,15 @@ _LABEL = re.compile(
 )
 # A capitalised field may follow a sentence or a bar: `Fix it. Scope: a.py | Priority: 1`.
 _NEXT_LABEL = re.compile(
-    rf"{CODE_START}[^{CODE_START}{CODE_END}]*|([.,;|·] )(?=\*{{0,2}}(?=[A-Z])(?i:{_ANY_NAME})\*{{0,2}}:)"
+    rf"{CODE_START}[^{CODE_START}{CODE_END}]*|([.,;|·] | [-–—] |(?<=[*)]) )"
+    rf"(?=\*{{0,2}}(?=[A-Z])(?i:{_ANY_NAME})\*{{0,2}}:)"
+    r"(?!(?:Workflow|Agent|Mode|Base): \w+ [a-z]+ [a-z])"  # a sentence, where a name would be
+)
+_ASIDE = re.compile(
+    rf"{CODE_START}[^{CODE_START}{CODE_END}]*"
+    rf"|[*_]{{0,2}}[(\[](?P<fields>(?:(?:{_ANY_NAME}):|depends on |blocked by )"
+    r"(?:[^()\[\]]|\([^()]*\)|\[[^\[\]]*\])*+)[)\]][*_]{0,2}",
+    re.IGNORECASE,
 )
 _NO_VALUE = re.compile(r"[*_(]*(?:no response|none|n/a|tbd|-|–|—)[*_).]*", re.IGNORECASE)
 
@@ -82,6 +93,36 @@ def read_fields(lines: Iterable[Line]) -> list[Field]:
         elif current:
             current.below.append(line)
     return fields
+
+
+def field_name(text: str) -> str | None:
+    """The field that a column's or a section's title names."""
+    found = _field(Line(text, "heading", 0, 0))
+    return found.name if found and not found.value else None
+
+
+def starts_field(line: Line) -> bool:
+    return _field(line) is not None
+
+
+def take_asides(line: Line) -> tuple[Line, list[Field]]:
+    """Takes fields in brackets, such as `(depends on: 1, 2)`, out of a title."""
+    fields: list[Field] = []
+
+    def take(aside: re.Match[str]) -> str:
+        if not aside["fields"]:
+            return aside[0]
+        written = re.sub(r"(?i)^(depends on|blocked by) ", r"\1: ", aside["fields"])
+        for part in re.split(rf"(?i)[,;|] (?=(?:{_ANY_NAME}):)", written):
+            fields.extend(read_fields([replace(line, text=part)]))
+        return ""
+
+    return replace(line, text=" ".join(_ASIDE.sub(take, line.text).split())), fields
+
+
+def before_fields(line: Line) -> str:
+    """What a line says before its first inline field."""
+    return next(_one_field_a_line([line])).text
 
 
 def _is_first_subheading(line: Line, current: Field) -> bool:

@@ -1,6 +1,7 @@
 """Markdown as a reader sees it: without hidden text, and as lines that know where they stand."""
 
 import re
+from bisect import bisect_right
 from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Literal
@@ -10,7 +11,7 @@ from markdown_it.token import Token
 
 from bot.core.errors import CrewError
 
-MAX_CHARACTERS = 2**20
+MAX_BYTES = 2**20
 MAX_COMMENTS = 2000
 
 # In a line's text a code span stands between these two, so that a typed backtick is never taken for one.
@@ -19,6 +20,7 @@ MARK = "\x01"  # never in visible text, so it can tag places for the parser to c
 _INVISIBLE = dict.fromkeys(map(ord, f"{MARK}{CODE_START}{CODE_END}\ufeff\u200b"))
 _STYLE_TAG = re.compile(r"</?(?:b|i|em|strong|span|p|div|a|details|summary)(?:\s[^<>]*)?>", re.IGNORECASE)
 _CODE_TAG = re.compile(r"<(/?)(?:code|tt|pre)(?:\s[^<>]*)?>", re.IGNORECASE)
+ISSUE_URL = r"https?://[^/\s]+/(?P<linked>[\w.-]+/[\w.-]+)/(?:issues|pull)/"
 _QUOTE_TAG = re.compile(r"<(/?)blockquote\b", re.IGNORECASE)
 
 # Emphasis is off: it would eat the marks in `src/**/__init__.py`.
@@ -35,6 +37,9 @@ class Line:
     depth: int = 0  # how many lists it is in
     bullet: bool = False  # it is the first line of a list item
     quoted: bool = False
+    ordinal: str = ""  # of a numbered item's first line: the number as written
+    item_end: int = 0  # of an item's first line: the source line after the item
+    column: int = 0  # of a cell
 
 
 def as_typed(text: str) -> str:
@@ -43,12 +48,17 @@ def as_typed(text: str) -> str:
 
 def visible_text(body: str | None) -> str:
     """The source with plain line endings, less its HTML comments and `[//]: # (…)` comments."""
+    return visible_rows(body)[0]
+
+
+def visible_rows(body: str | None) -> tuple[str, list[int]]:
+    """`visible_text`, and for each of its lines the line of `body` that it starts on."""
     text = (body or "").translate(_INVISIBLE).replace("\r\n", "\n").replace("\r", "\n")
     starts = [match.start() for match in re.finditer("<!--", text)]
-    if len(text) > MAX_CHARACTERS or len(starts) > MAX_COMMENTS:
-        raise CrewError(
-            f"The text has over {MAX_CHARACTERS:,} characters or {MAX_COMMENTS:,} HTML comments. Split it."
-        )
+    if len(text.encode(errors="replace")) > MAX_BYTES or len(starts) > MAX_COMMENTS:
+        raise CrewError(f"The text is over 1 MB, or has over {MAX_COMMENTS:,} HTML comments. Split it.")
+    if not starts and "]:" not in text:
+        return text, list(range(text.count("\n") + 1))
     # Tokens carry no offsets, so each `<!--` is tagged with its own and the parser says which are shown.
     tokens = _PARSER.parse(re.sub("<!--", lambda match: f"<!--{MARK}{match.start()}{MARK}", text))
     line_starts = [0, *(match.end() for match in re.finditer("\n", text)), len(text)]
@@ -69,11 +79,15 @@ def visible_text(body: str | None) -> str:
                 while text[start - 1 : start] in ("", "\n") and text[end : end + 1] == " ":
                     end += 1
                 hidden.append((start, end))
-    kept, position = [], 0
-    for start, end in sorted(hidden):
-        kept.append(text[position:start])
+    kept, origins, position, at_line_start = [], list[int](), 0, True
+    for start, end in (*sorted(hidden), (len(text), len(text))):
+        if piece := text[position:start]:
+            first = bisect_right(line_starts, position) - 1
+            origins += range(first + (not at_line_start), first + piece.removesuffix("\n").count("\n") + 1)
+            at_line_start = piece.endswith("\n")
+            kept.append(piece)
         position = max(position, end)
-    return "".join((*kept, text[position:]))
+    return "".join(kept), origins + [text.count("\n")] * at_line_start
 
 
 def _tagged(tokens: list[Token], types: tuple[str, ...]) -> set[int]:
@@ -86,15 +100,18 @@ def _tagged(tokens: list[Token], types: tuple[str, ...]) -> set[int]:
 def read_lines(text: str) -> list[Line]:
     """The lines of `visible_text` that hold anything."""
     lines = []
-    depth = quotes = level = 0
+    depth = quotes = level = item_end = column = 0
     bullet = in_table = False
+    ordinal = ""
     for block, token in enumerate(_PARSER.parse(text)):
         first = token.map[0] if token.map else 0
         kind: Literal["text", "heading", "code", "cell", "rule"]
         if token.tag in ("ul", "ol"):
             depth += token.nesting
         elif token.tag == "li":
-            bullet = token.nesting > 0
+            bullet, ordinal, item_end = token.nesting > 0, token.info, token.map[1] if token.map else 0
+        elif token.type in ("tr_open", "td_close", "th_close"):
+            column = 0 if token.tag == "tr" else column + 1
         elif token.tag == "blockquote":
             quotes += token.nesting
         elif token.tag == "table":
@@ -115,7 +132,8 @@ def read_lines(text: str) -> list[Line]:
         quotes += tags.count("")
         for offset, row in rows:
             if row := row.replace("\xa0", " ").strip():
-                lines.append(Line(row, kind, first + offset, block, level, depth, bullet, quotes > 0))
+                place = (ordinal if bullet else "", item_end if bullet else 0, column if in_table else 0)
+                lines.append(Line(row, kind, first + offset, block, level, depth, bullet, quotes > 0, *place))
                 bullet = False
         quotes = max(0, quotes - tags.count("/"))
     return lines
@@ -126,13 +144,18 @@ def _is_html_code(token: Token) -> bool:
 
 
 def _rows(inline: Token) -> Iterator[tuple[int, str]]:
-    """Each line of a paragraph with its offset. A link is its text."""
+    """Each line of a paragraph with its offset. A link is its text, but one to an issue is its address."""
     offset, parts, in_code = 0, list[str](), False
+    link_start, address = 0, ""
     for token in inline.children or ():
         is_html = token.type == "html_inline"
         if token.type in ("softbreak", "hardbreak") or (is_html and token.content.lower().startswith("<br")):
             yield offset, "".join(parts)
             offset, parts = offset + (not is_html), [CODE_START] if in_code else []
+        elif token.type == "link_open":
+            link_start, address = len(parts), str(token.attrs["href"])
+        elif token.type == "link_close" and re.match(rf"{ISSUE_URL}\d", address):
+            parts[link_start:] = [address]
         elif token.type == "code_inline":
             parts.append(f"{CODE_START}{token.content}{CODE_END}")
         elif is_html and (tag := _CODE_TAG.fullmatch(token.content)):

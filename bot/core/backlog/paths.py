@@ -23,6 +23,7 @@ _LEAD_IN = re.compile(
     r"(?:\**:\**)? (?=\S))?",
     re.IGNORECASE,
 )
+_BOX = re.compile(r"\[[ xX]\] ")
 _WHOLE_PATH = re.compile(r"[*]|/$|\w\.[A-Za-z}{]\w*\}?$")
 _LINE_SUFFIX = re.compile(r"(?::\d+(?:[-:]\d+)?|#L\d+(?:-L?\d+)?|::.*)$")
 _EXCEPTION = re.compile(
@@ -56,6 +57,8 @@ def _value_lines(field: Field) -> Iterator[str]:
         text = line.text.removeprefix("- ") if line.kind == "code" else line.text
         if line.kind == "code" and text.startswith("#"):
             continue
+        if previous and _BOX.match(text) and not (_BOX.match(previous.text) or _looks_like_paths(text)):
+            return  # the steps that follow a list of files
         if _is_intro(text) and not _looks_like_paths(text):
             if _HANDS_OFF.search(text) or (previous and field.label.kind != "heading" and not line.depth):
                 return

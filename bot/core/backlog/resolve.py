@@ -2,8 +2,10 @@
 
 import re
 from collections.abc import Sequence
+from functools import cached_property
 
-from bot.core.backlog.spec import TaskSpec
+from bot.core.backlog.prose import Mention, read_mentions
+from bot.core.backlog.spec import Backlog, ScopeSource, TaskSpec
 from bot.core.errors import CrewError
 from bot.core.scope import Scope, file_pattern, folder_pattern
 
@@ -11,24 +13,107 @@ CANDIDATES_SHOWN = 5
 _ELLIPSIS = re.compile(r"(?<![^/])\.\.\./")
 
 
+class _Tree:
+    """A repository's paths, indexed once for all tasks."""
+
+    def __init__(self, files: Sequence[str]) -> None:
+        self.files = set(files)
+        self.folders = _folders(files)
+
+    def ending(self, suffix: str) -> list[str]:
+        return self._by_suffix.get(suffix, [])
+
+    def exact(self, pattern: str) -> str:
+        if pattern in self.files:
+            return file_pattern(pattern)
+        return folder_pattern(pattern) if pattern in self.folders else pattern
+
+    @cached_property
+    def _by_suffix(self) -> dict[str, list[str]]:
+        index: dict[str, list[str]] = {}
+        for path in sorted(self.files | self.folders):
+            suffix = path
+            while suffix:
+                index.setdefault(suffix, []).append(path)
+                suffix = suffix.partition("/")[2]
+        return index
+
+
+def resolve_backlog(backlog: Backlog, files: Sequence[str] | None) -> Backlog:
+    """Also infers missing scopes from prose. Outside a repository (`None`), paths stay as written."""
+    tree = None if files is None else _Tree(files)
+
+    def settled(spec: TaskSpec) -> TaskSpec:
+        return _settle(spec, tree) if tree else spec
+
+    def resolved(spec: TaskSpec) -> TaskSpec:
+        spec = _infer(settled(spec), tree)
+        return spec.but(problems=()) if spec.skipped else spec
+
+    if backlog.listed or backlog.source:
+        return backlog.but(root=settled(backlog.root), listed=tuple(map(resolved, backlog.listed)))
+    return backlog.but(root=resolved(backlog.root))
+
+
 def resolve_scope(spec: TaskSpec, files: Sequence[str]) -> TaskSpec:
     """Spells out `.../x/Y.kt`, and marks a file or folder whose name would pass for the other kind."""
-    known = {folder: folder_pattern(folder) for folder in _folders(files)}
-    present = set(files)
+    return _settle(spec, _Tree(files))
+
+
+def _settle(spec: TaskSpec, tree: _Tree) -> TaskSpec:
     problems = list(spec.problems)
 
     def settle(pattern: str) -> str:
         if _ELLIPSIS.search(pattern):
             try:
-                pattern = _spell_out(pattern, [*present, *known])
+                pattern = _spell_out(pattern, tree)
             except CrewError as error:
                 problems.append(str(error))
-        return file_pattern(pattern) if pattern in present else known.get(pattern, pattern)
+        return tree.exact(pattern)
 
     resolved = {
         key: tuple(dict.fromkeys(map(settle, getattr(spec, key)))) for key in ("scope", "shared", "rewrites")
     }
     return spec.but(**resolved, problems=tuple(dict.fromkeys(problems)))
+
+
+def _infer(spec: TaskSpec, tree: _Tree | None) -> TaskSpec:
+    if spec.scope or spec.review_only or any(problem.startswith("Scope:") for problem in spec.problems):
+        return spec
+    mentions = [m for m in read_mentions(spec.title, spec.text) if m.path not in spec.shared]
+    spelled_out = {m.path.rpartition("/")[2] for m in mentions if "/" in m.path}
+    scope: list[str] = []
+    problems = list(spec.problems)
+    for mention in mentions:
+        if mention.path not in spelled_out or (tree and mention.path in tree.files):
+            try:
+                scope += Scope(_locate(mention, tree)).patterns
+            except CrewError as error:
+                problems.append(str(error))
+    return spec.but(
+        scope=tuple(dict.fromkeys(scope)),
+        scope_source=ScopeSource.INFERRED if scope else ScopeSource.NONE,
+        problems=tuple(dict.fromkeys(problems)),
+    )
+
+
+def _locate(mention: Mention, tree: _Tree | None) -> list[str]:
+    """The path that prose means, if it means one."""
+    path = mention.path
+    if tree is None:
+        return [path] if mention.is_plain else []
+    if path in tree.files or ("/" in path and path.rstrip("/") in tree.folders):
+        return [tree.exact(path)]
+    if not mention.is_plain:
+        return []
+    if _ELLIPSIS.search(path):
+        return [tree.exact(_spell_out(path, tree))]
+    matches = [] if mention.is_new and "/" in path else tree.ending(path.rstrip("/"))
+    if len(matches) > 1:
+        raise CrewError(f"'{path}' could be {_some(matches)}. Write more of the path, or add a Scope.")
+    if matches:
+        return [tree.exact(matches[0])]
+    return [path] if mention.may_be_new or path.partition("/")[0] in tree.folders else []
 
 
 def _folders(files: Sequence[str]) -> set[str]:
@@ -39,7 +124,7 @@ def _folders(files: Sequence[str]) -> set[str]:
     return folders
 
 
-def _spell_out(pattern: str, paths: Sequence[str]) -> str:
+def _spell_out(pattern: str, tree: _Tree) -> str:
     """The part before any wildcard must name exactly one path."""
     parts = pattern.rstrip("/").split("/")
     fixed = next((index for index, part in enumerate(parts) if re.search(r"[*?{]", part)), len(parts))
@@ -47,10 +132,8 @@ def _spell_out(pattern: str, paths: Sequence[str]) -> str:
     if not fixed or name == "..." or "..." in parts[fixed:]:
         raise CrewError(f"'{pattern}' has no name to look for after '...'. Write ** for any folders.")
     wanted = Scope([_ELLIPSIS.sub("**/", stem)])
-    namesakes = sorted(path for path in paths if path.rpartition("/")[2] == name)
-    matches = [
-        path for path in namesakes if wanted.covers(path) and f"/{path}".endswith(stem.rpartition("...")[2])
-    ]
+    namesakes = tree.ending(name)
+    matches = [path for path in tree.ending(_ELLIPSIS.split(stem)[-1]) if wanted.covers(path)]
     if len(matches) == 1:
         return "/".join((matches[0], *parts[fixed:]))
     if matches:

@@ -4,8 +4,9 @@ import re
 from collections.abc import Callable
 from typing import Any
 
-from bot.core.backlog.fields import Field, is_blank, read_fields
-from bot.core.backlog.markdown import CODE_END, CODE_START, as_typed, read_lines, visible_text
+from bot.core.backlog.dependencies import Ids, read_dependencies
+from bot.core.backlog.fields import Field, is_blank, read_fields, take_asides
+from bot.core.backlog.markdown import CODE_END, CODE_START, Line, as_typed, read_lines, visible_text
 from bot.core.backlog.paths import read_patterns
 from bot.core.backlog.spec import ScopeSource, TaskSpec
 from bot.core.duration import read_seconds
@@ -13,19 +14,29 @@ from bot.core.errors import CrewError
 from bot.core.scope import Scope
 
 _PATH_FIELDS = {"Scope": "scope", "Shared": "shared", "Rewrites": "rewrites"}
+_YES = re.compile(r"(?:\[x\] )?(?:yes|true|required|always)(?:[,;:!].*| please)?", re.IGNORECASE)
 
 
 def read_task(title: str, body: str | None) -> TaskSpec:
     """Never raises: what can't be read is in `problems`."""
-    title = " ".join(title.lstrip("\ufeff").split())
+    spec, fields = titled(title)
     try:
         text = visible_text(body)
     except CrewError as error:
-        return TaskSpec(title=title, problems=(str(error),))
-    return _with_fields(TaskSpec(title=title, text=text.strip()), read_fields(read_lines(text)))
+        return spec.but(problems=(str(error),))
+    return with_fields(spec.but(text=text.strip()), fields + read_fields(read_lines(text)))
 
 
-def _with_fields(spec: TaskSpec, fields: list[Field]) -> TaskSpec:
+def titled(title: str) -> tuple[TaskSpec, list[Field]]:
+    """A task with an issue's title, and the dependencies in it. `(depends on the locale)` is only prose."""
+    title = " ".join(title.lstrip("\ufeff").split())
+    is_stated = re.search(r"(?i)(?:depends(?: on)?|blocked by)(?::| \S*[#/]\d)", title)
+    asides = take_asides(Line(title, "text", 0, 0))[1] if is_stated else []
+    return TaskSpec(title=title), [field for field in asides if field.name == "Depends on"]
+
+
+def with_fields(spec: TaskSpec, fields: list[Field], ids: Ids | None = None) -> TaskSpec:
+    """`ids` are those of the task's list, if it is in one."""
     paths: dict[str, list[str]] = {key: [] for key in _PATH_FIELDS.values()}
     values: dict[str, Any] = {}
     problems: list[str] = []
@@ -35,10 +46,25 @@ def _with_fields(spec: TaskSpec, fields: list[Field]) -> TaskSpec:
             patterns, unread = read_patterns(field)
             paths[_PATH_FIELDS[field.name]] += patterns
             problems += unread
+        elif field.name == "Depends on":
+            tasks, blockers, unread = read_dependencies(field, ids)
+            spec = spec.but(
+                depends_on=tuple(dict.fromkeys((*spec.depends_on, *tasks))),
+                blockers=tuple(dict.fromkeys((*spec.blockers, *blockers))),
+            )
+            problems += unread
+        elif field.name == "Review":
+            values["review"] = values.get("review") or bool(_YES.fullmatch(plain_value(field)))
+        elif field.name == "Contract" and ids:
+            # Anything else describes a contract in prose.
+            if _YES.fullmatch(owner := plain_value(field)):
+                values["contract"] = spec.id
+            elif named := ids.named(owner):
+                values["contract"] = named
         elif field.name == "Expected tests":
             texts = (field.value, *(line.text for line in field.body))
             tests += [as_typed(text) for text in texts if not is_blank(text)]
-        elif field.name in _SINGLE_FIELDS and not is_blank(written := _first_line(field)):
+        elif field.name in _SINGLE_FIELDS and not is_blank(written := first_line(field)):
             key, read, remedy = _SINGLE_FIELDS[field.name]
             if (value := read(_without_remark(written))) is None:
                 problems.append(f"{field.name}: can't read '{as_typed(written):.200}'. {remedy}")
@@ -57,7 +83,11 @@ def _with_fields(spec: TaskSpec, fields: list[Field]) -> TaskSpec:
     )
 
 
-def _first_line(field: Field) -> str:
+def plain_value(field: Field) -> str:
+    return _without_remark(first_line(field))
+
+
+def first_line(field: Field) -> str:
     return field.value or next((line.text for line in field.body), "")
 
 

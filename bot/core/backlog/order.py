@@ -1,0 +1,80 @@
+"""Order that a list states outside its tasks: in closing sentences, and by grouping."""
+
+import re
+from collections.abc import Iterable, Sequence
+
+from bot.core.backlog.dependencies import Ids, references
+from bot.core.backlog.fields import Field
+from bot.core.backlog.markdown import Line
+from bot.core.backlog.spec import TaskSpec
+from bot.core.backlog.task import with_fields
+from bot.core.errors import CrewError
+
+_SENTENCE = re.compile(r"(.{1,200}?):? (?:(depends? on|(?:is|are) blocked by)|blocks?):? (.+)", re.IGNORECASE)
+
+
+def with_stated_order(tasks: Sequence[TaskSpec], lines: Iterable[Line], ids: Ids) -> list[TaskSpec]:
+    """Reads sentences such as `T009 depends on T005` and `Task 1 blocks tasks 2 and 3`."""
+    stated: dict[str, list[Field]] = {}
+    for line in lines:
+        if line.kind == "text" and (sentence := _SENTENCE.fullmatch(line.text)):
+            subjects = _tasks(sentence[1], ids)
+            waiting = subjects if sentence[2] else _tasks(sentence[3], ids) if subjects else []
+            for name in waiting:
+                stated.setdefault(name, []).append(
+                    Field("Depends on", line, sentence[3 if sentence[2] else 1])
+                )
+    return [
+        _waiting(task, with_fields(task, stated[task.id], ids)) if task.id in stated else task
+        for task in tasks
+    ]
+
+
+def with_groups_dissolved(tasks: Sequence[TaskSpec]) -> list[TaskSpec]:
+    """Task 1 is only a heading for 1.1 and 1.2: they take on what it says, and stand in for it."""
+    members: dict[str, list[str]] = {}
+    groups: list[TaskSpec] = []
+    leaves = []
+    for task, following in zip(tasks, [*tasks[1:], None], strict=True):
+        while groups and not task.id.startswith(f"{groups[-1].id}."):
+            groups.pop()
+        member = _within(task, groups[-1]) if groups else task
+        if following and following.id.startswith(f"{task.id}."):
+            groups.append(member)
+            continue
+        leaves.append(member)
+        for group in groups:
+            members.setdefault(group.id, []).append(task.id)
+
+    def spelled_out(task: TaskSpec) -> TaskSpec:
+        names = (
+            leaf
+            for name in task.depends_on
+            for leaf in members.get(name, [name])
+            if leaf != task.id or name == leaf
+        )
+        return task.but(depends_on=tuple(dict.fromkeys(names)))
+
+    return list(map(spelled_out, leaves))
+
+
+def _tasks(text: str, ids: Ids) -> list[str]:
+    try:
+        return [name for name in references(text, ids) if isinstance(name, str) and ids.has(name)]
+    except CrewError:
+        return []
+
+
+def _waiting(task: TaskSpec, other: TaskSpec) -> TaskSpec:
+    keys = ("depends_on", "blockers", "problems")
+    return task.but(**{key: tuple(dict.fromkeys(getattr(task, key) + getattr(other, key))) for key in keys})
+
+
+def _within(task: TaskSpec, group: TaskSpec) -> TaskSpec:
+    keys = ("scope", "shared", "rewrites", "skipped", "agent", "workflow", "review", "review_only")
+    return _waiting(task, group).but(
+        **{key: getattr(task, key) or getattr(group, key) for key in keys},
+        scope_source=(task if task.scope else group).scope_source,
+        priority=group.priority if task.priority is None else task.priority,
+        text=f"{task.text}\n\nPart of: {group.text}",
+    )

@@ -1,0 +1,82 @@
+"""What the headings above a line say about it."""
+
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+
+from bot.core.backlog.markdown import Line
+
+_LABEL_LEVEL = 7  # a line such as `Tasks:` heads less than any heading does
+_TASKS = re.compile(
+    r"(?:(?:implementation|remaining|open|the|proposed|parallel|completed|backend|frontend) )?"
+    r"(?:(?:sub-?)?tasks|task ?list|task breakdown|work items)"
+    r"(?: ?[:(].*| [-–—] .*| to do)?"
+)
+_NOT_TASKS = re.compile(
+    r"(?:.* )?(?:acceptance(?: criteria| tests| checklist)?|criteria|to reproduce"
+    r"|repro(?:duction)?(?: steps)?"
+    r"|definition of done|done when|out of scope|non-goals)(?: \(.*)?"
+    r"|notes?|checklist|test plan|requirements|references|related.*|dependencies.*|(?:expected|actual).*"
+)
+_PRIORITY = re.compile(r"(?:priority:? ?p?|p)(\d{1,9})\b|.*\((?:priority:? ?p?)(\d{1,9})\)")
+_STATES = {
+    "done": r"done|completed?|finished|shipped|merged",
+    "skipped": r"skip(?:ped)?|cancell?ed|won['’]?t (?:do|fix)|deferred|on hold",
+    "in progress": r"in[ _-]progress|wip",
+    "awaiting a decision": r"(?:awaiting|needs?|pending|waiting (?:for|on)|blocked on)(?: [\w'’]+){0,2}"
+    r"[ _-]decisions?|decisions? (?:needed|required|pending)",
+}
+ANY_STATE = "|".join(_STATES.values())
+
+
+@dataclass(frozen=True)
+class Section:
+    level: int = 0
+    holds_tasks: bool = False
+    bars_tasks: bool = False  # steps to reproduce, acceptance criteria and the like
+    priority: int | None = None
+    skipped: str = ""
+
+
+def state(text: str) -> str:
+    """Why a task whose status starts with these words is left alone, if it is."""
+    return next((name for name, words in _STATES.items() if re.match(rf"(?i)\W*(?:{words})\b", text)), "")
+
+
+def sections(lines: Sequence[Line]) -> Iterator[Section]:
+    """Each line's section. A heading is in the one above it."""
+    stack = [Section()]
+    for line, following in zip(lines, [*lines[1:], None], strict=False):
+        is_label = line.kind == "text" and not line.depth and following is not None and following.bullet
+        level = 0 if line.quoted or line.depth else line.level or _LABEL_LEVEL * is_label
+        name = re.sub(r"^[\W_]+|[\s*_:]+$", "", line.text[:200].lower()) if level else ""
+        # Within a list under `Tasks:`, only another label ends it, not a remark.
+        if level == _LABEL_LEVEL and not (line.text.endswith((":", "**")) or _is_known(name)):
+            level = 0
+        while level and stack[-1].level >= level:
+            stack.pop()
+        yield stack[-1]
+        if level:
+            stack.append(_opened(stack[-1], level, name))
+
+
+def _is_known(name: str) -> bool:
+    return bool(name == "tasks" or _NOT_TASKS.fullmatch(name))
+
+
+def _opened(parent: Section, level: int, name: str) -> Section:
+    section = replace(parent, level=level)
+    if priority := _PRIORITY.match(name):
+        is_heading = level < _LABEL_LEVEL
+        return (
+            replace(section, holds_tasks=True, priority=int(priority[1] or priority[2]))
+            if is_heading
+            else section
+        )
+    if _NOT_TASKS.fullmatch(name):
+        return replace(section, holds_tasks=False, bars_tasks=level > 1)
+    if _TASKS.fullmatch(name):
+        section = replace(section, holds_tasks=True, bars_tasks=False)
+    if re.fullmatch(rf"(?:recently )?(?:{ANY_STATE})(?: tasks)?\W*(?:\(.*)?", name):
+        return replace(section, skipped=state(name.removeprefix("recently ")))
+    return section
