@@ -74,6 +74,8 @@ def references(text: str, ids: Ids | None) -> Iterator[str | Blocker]:
     if (is_blank(text) and text.lower() != "tbd") or _NONE.match(text):
         return
     text = re.sub(r"(?i)–task ", "–", _RANGE.sub("–", text))
+    if re.search(r"(?:\. |\(| [-–—] )(?i:also|and|plus|then)\b[^()]{0,80}#\d", text):
+        raise CrewError("List every dependency first, with commas, and put remarks after them.")
     # After a dash or a full stop, more ids with nothing else are still dependencies.
     stated = _REMARK.sub(lambda remark: f" {remark[0][2:]}" if _is_list(remark[0]) else " ", text)
     if not (words := re.findall(r"[^\s,;，、]+", stated)):

@@ -4,7 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from itertools import groupby
+from itertools import groupby, takewhile
 from textwrap import dedent
 
 from bot.core.backlog.fields import field_name, read_fields, starts_field, take_asides
@@ -68,17 +68,31 @@ def find_entries(lines: Sequence[Line], rows: Sequence[str], expected: bool = Fa
     starts = [
         _Start(index, line, section, opening)
         for index, (line, section) in enumerate(placed)
-        if line.kind in ("heading", "text") and not line.quoted and not section.bars_tasks
+        if line.kind in ("heading", "text") and not line.quoted
         if line.bullet or not line.depth
         if (opening := _OPENING.fullmatch(line.text))
+        if not section.bars_tasks or (line.kind == "heading" and opening["named"])
     ]
     headings = [start for start in starts if not start.line.depth]
     return (
-        _headed([start for start in headings if _is_task_heading(start)], lines, rows)
-        or _items([start for start in starts if start.line.bullet], lines, rows)
+        _task_headings(headings, lines, rows)
+        or _items(_with_loose_fields([start for start in starts if start.line.bullet], lines), lines, rows)
         or _table_rows(placed)
         or _headed(_plain_headings(headings, lines), lines, rows)
     )
+
+
+def _task_headings(starts: list[_Start], lines: Sequence[Line], rows: Sequence[str]) -> list[Entry]:
+    """A log's `Task 1: failed`, or a lone `[CVE-1] title`, needs more to make it a task."""
+    starts = list(filter(_is_task_heading, starts))
+    entries = _headed(starts, lines, rows)
+    is_plain = any(
+        start.section.holds_tasks
+        or start.line.text.startswith("**")
+        or (start.line.kind == "heading" and (len(starts) > 1 or not start.opening["bracketed"]))
+        for start in starts
+    )
+    return entries if is_plain or any(_has_task_fields([e.head, *e.body]) for e in entries) else []
 
 
 def _is_task_heading(start: _Start) -> bool:
@@ -135,6 +149,25 @@ def _continues(head: Line, line: Line) -> bool:
     )
 
 
+def _with_loose_fields(starts: list[_Start], lines: Sequence[Line]) -> list[_Start]:
+    """Fields between two items are the first one's, though indented too little for Markdown."""
+    items = [start for start in starts if start.line.depth == 1 and (start.line.ordinal or start.has_box)]
+    ends: dict[int, int] = {}
+    for start, limit in zip(items, [*(item.index for item in items[1:]), len(lines)], strict=False):
+        after = [line for line in lines[start.index : limit] if line.number >= start.line.item_end]
+        loose = list(takewhile(_is_loose_field, after))
+        if loose and (ends or (len(loose) == len(after) and limit < len(lines))):
+            ends[start.index] = loose[-1].number + 1
+    return [
+        replace(start, line=replace(start.line, item_end=ends[start.index])) if start.index in ends else start
+        for start in starts
+    ]
+
+
+def _is_loose_field(line: Line) -> bool:
+    return line.kind == "text" and (starts_field(line) or line.depth > 0)
+
+
 def _items(starts: list[_Start], lines: Sequence[Line], rows: Sequence[str]) -> list[Entry]:
     bodies = {start.index: _item_body(start, lines) for start in starts}
     # `AUTH-01` is an id among its like; a lone `UTF-8` is a word.
@@ -153,6 +186,13 @@ def _items(starts: list[_Start], lines: Sequence[Line], rows: Sequence[str]) -> 
             return is_set_off or (families[_family(start)] > 1 and (in_list or start.has_box))
         return bool(start.opening["number"]) and start.has_box
 
+    def own_lines(start: _Start) -> list[Line]:
+        """A field that follows a list's last item with no indent may be the issue's."""
+        body = bodies[start.index]
+        following = lines[start.index + len(body) + 1 : start.index + len(body) + 2]
+        is_last = not any(line.bullet for line in following)
+        return [line for line in body if not is_last or rows[line.number][:1].isspace()]
+
     with_ids = {start.index for start in starts if has_id(start)}
     # Without a heading, a list shows what it is by its fields.
     telling = {
@@ -160,7 +200,7 @@ def _items(starts: list[_Start], lines: Sequence[Line], rows: Sequence[str]) -> 
         for start in starts
         if start.line.depth == 1 and not starts_field(start.line)
         if start.line.ordinal or start.has_box or start.section.holds_tasks
-        if _has_task_fields([start.line, *bodies[start.index]])
+        if _has_task_fields([start.line, *own_lines(start)])
     }
     boxed_ids = any(start.has_box for start in starts if start.index in with_ids)
     entries: list[Entry] = []

@@ -57,7 +57,7 @@ def _value_lines(field: Field) -> Iterator[str]:
         text = line.text.removeprefix("- ") if line.kind == "code" else line.text
         if line.kind == "code" and text.startswith("#"):
             continue
-        if previous and _BOX.match(text) and not (_BOX.match(previous.text) or _looks_like_paths(text)):
+        if previous and _is_step(text) and not _BOX.match(previous.text):
             return  # the steps that follow a list of files
         if _is_intro(text) and not _looks_like_paths(text):
             if _HANDS_OFF.search(text) or (previous and field.label.kind != "heading" and not line.depth):
@@ -78,6 +78,10 @@ def _value_lines(field: Field) -> Iterator[str]:
             continue
         previous = line
         yield text
+
+
+def _is_step(text: str) -> bool:
+    return bool(_BOX.match(text)) and not _looks_like_paths(text.replace("**", ""))
 
 
 def _must_be_paths(line: Line, previous: Line | None) -> bool:

@@ -22,7 +22,8 @@ _NO_PATH = re.compile(
     r"^[/~@$-]|^[\w-]+(?:\.[\w-]+)*\.(?:com|org|io|net|dev)/|(?:^|/)(?:\.\.|node_modules|site-packages|\.venv)/"
 )
 _TRACE = re.compile(
-    r"File \"|at \S.*:\d+|\S+:\d+(?::\d+)?:? (?:in |\+0x|error|warning)|(?:from|#\d+) \S+:\d+|\$ "
+    r"File \"|at \S.*:\d+|\S+:\d+(?::\d+)?:? (?:in |\+0x|\w*[Ee]rror|warning)"
+    r"|(?:from|#\d+) \S+:\d+|\$ "
 )
 _WORD = re.compile(
     rf"{CODE_START}[^{CODE_START}{CODE_END}]*{CODE_END}|[()]|[.;!?](?=\s|$)"
@@ -31,47 +32,18 @@ _WORD = re.compile(
 _CREATES = {"create", "new", "scaffold", "generate"}
 _ADDS = _CREATES | {"add", "write", "implement", "move", "rename", "extract", "split", "document", "put"}
 _CHANGES = _ADDS | {
-    "update",
-    "edit",
-    "modify",
-    "change",
-    "fix",
-    "delete",
-    "remove",
-    "refactor",
-    "touch",
-    "touching",
-    "changing",
-    "editing",
-    "modifying",
-    "extend",
-}
+    "update", "edit", "modify", "change", "fix", "delete", "remove", "refactor", "touch", "touching",
+    "changing", "editing", "modifying", "extend",
+}  # fmt: skip
 _NEGATIONS = {"not", "don't", "don’t", "never", "without", "avoid", "no", "mustn't", "shouldn't"}
 _SPARES = {"except", "excluding", "leave", "leaving", "documenting", "describing"}
-_RUNS = {"run", "running", "ran", "verify", "confirm", "execute", "read", "see", "consult"}
-_REFERS = _RUNS | {
-    "reads",
-    "imports",
-    "like",
-    "unlike",
-    "similar",
-    "based",
-    "per",
-    "follow",
-    "following",
-    "mirror",
-    "mirrors",
-    "refer",
-    "described",
-    "according",
-    "relationship",
-    "copy",
-    "compare",
-    "reference",
-    "spec",
-    "using",
-    "use",
-}
+_RUNS = {"run", "running", "ran", "verify", "confirm", "execute"}
+_READS = {"read", "see", "consult"}
+_REFERS = _RUNS | _READS | {
+    "reads", "imports", "like", "unlike", "similar", "based", "per", "follow", "following", "mirror",
+    "mirrors", "refer", "described", "according", "relationship", "copy", "compare", "reference", "spec",
+    "using", "use",
+}  # fmt: skip
 _SPARED_AFTER = re.compile(
     r"\W*(?:\w+ ){0,2}(?:unchanged|untouched|alone|as is|read.only|off.limits|for reference"
     r"|(?:not|never|\w+n['’]t) (?:be )?(?:change|touch|edit|modif))",
@@ -136,7 +108,7 @@ def _mentions(text: str) -> Iterator[Mention]:
             or [*recent[-2:], word] == ["out", "of", "scope"]
         ):
             spared = True
-        elif word in ("in", "to", "into") and recent[-1:] and recent[-1] not in _REFERS and verb:
+        elif word in ("in", "to", "into") and recent[-1:] and recent[-1] not in _REFERS:
             near = 0
         else:
             near = NEARBY_WORDS - 1 if word in _REFERS else max(0, near - 1)

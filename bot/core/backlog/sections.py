@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
+from bot.core.backlog.fields import starts_field
 from bot.core.backlog.markdown import Line
 
 _LABEL_LEVEL = 7  # a line such as `Tasks:` heads less than any heading does
@@ -51,8 +52,10 @@ def sections(lines: Sequence[Line]) -> Iterator[Section]:
         level = 0 if line.quoted or line.depth else line.level or _LABEL_LEVEL * is_label
         name = re.sub(r"^[\W_]+|[\s*_:]+$", "", line.text[:200].lower()) if level else ""
         # Within a list under `Tasks:`, only another label ends it, not a remark.
-        if level == _LABEL_LEVEL and not (line.text.endswith((":", "**")) or _is_known(name)):
+        if level == _LABEL_LEVEL and not _is_label(line, name):
             level = 0
+        if stack[-1].level == _LABEL_LEVEL and stack[-1].bars_tasks and not line.depth:
+            stack.pop()  # its list is over
         while level and stack[-1].level >= level:
             stack.pop()
         yield stack[-1]
@@ -60,8 +63,9 @@ def sections(lines: Sequence[Line]) -> Iterator[Section]:
             stack.append(_opened(stack[-1], level, name))
 
 
-def _is_known(name: str) -> bool:
-    return bool(name == "tasks" or _NOT_TASKS.fullmatch(name))
+def _is_label(line: Line, name: str) -> bool:
+    is_known = name == "tasks" or _NOT_TASKS.fullmatch(name)
+    return bool(is_known or (line.text.endswith((":", "**")) and not starts_field(line)))
 
 
 def _opened(parent: Section, level: int, name: str) -> Section:
