@@ -8,7 +8,7 @@ from bot.core.backlog.spec import TaskSpec
 from bot.core.planning.graph import cycles, reachable
 
 NAMES_SHOWN = 12
-_SETTLED = ("done", "skip")
+_SETTLED = ("done", "skipped")
 
 
 @dataclass(frozen=True)
@@ -22,7 +22,7 @@ class Dependencies:
 
 def is_settled(spec: TaskSpec) -> bool:
     """Whether it is left alone for good, so that nothing waits for it."""
-    return any(word in spec.skipped.lower() for word in _SETTLED)
+    return spec.skipped in _SETTLED
 
 
 def dependencies_of(tasks: Sequence[TaskSpec]) -> Dependencies:

@@ -29,15 +29,22 @@ def ranked(entries: Sequence[Entry]) -> list[str]:
     """By priority, then the heaviest chain of dependencies and contended paths, then position."""
     by_name = {entry.claim.name: entry for entry in entries}
     needs = {name: [need for need in entry.depends_on if need in by_name] for name, entry in by_name.items()}
-    dependants, weight = reverse(needs), _busiest_path(entries)
+    dependants, loads = reverse(needs), _loads(entries)
+    weight = {name: max(own, default=0) for name, own in loads.items()}
     for name in reversed(in_order(needs)):
         chain = by_name[name].minutes + max((weight[other] for other in dependants[name]), default=0)
         weight[name] = max(weight[name], chain)
-    return sorted(by_name, key=lambda name: (by_name[name].urgency, -round(weight[name], 6)))
+
+    def key(name: str) -> tuple[float, ...]:
+        # Of equals, the one on more contended paths goes first: later it would hold up more work.
+        contended = sum(load for load in loads[name] if load > by_name[name].minutes)
+        return by_name[name].urgency, -round(weight[name], 6), -round(contended, 6)
+
+    return sorted(by_name, key=key)
 
 
-def _busiest_path(entries: Sequence[Entry]) -> dict[str, float]:
-    """For each task, all the work on its most wanted path.
+def _loads(entries: Sequence[Entry]) -> dict[str, list[float]]:
+    """For each task, all the work that wants each of its paths.
 
     Patterns are compared by spelling and by folder, which takes linear time. A miss only costs a
     better order: `admit` decides overlap exactly.
@@ -53,7 +60,7 @@ def _busiest_path(entries: Sequence[Entry]) -> dict[str, float]:
         load = sum(work.get(folder, 0) for folder in line)
         for folder in line:
             busiest[folder] = max(busiest[folder], load)
-    return {name: max((busiest[place] for place in own), default=0) for name, own in places.items()}
+    return {name: sorted(busiest[place] for place in own) for name, own in places.items()}
 
 
 def _places(claim: Claim) -> set[str]:
