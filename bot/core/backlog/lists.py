@@ -62,11 +62,12 @@ def _read(title: str, body: str | None, expected: bool) -> Backlog:
         text, origins = visible_rows(body)
     except CrewError as error:
         return Backlog(root=_held(root, [str(error)]))
-    rows, lines = text.split("\n"), read_lines(text)
-    entries = find_entries(lines, rows, expected)
-    if len(entries) > MAX_TASKS:
-        problem = f"The list has {len(entries):,} tasks, and crew reads {MAX_TASKS:,} at most. Split it."
-        return Backlog(root=_held(root, [problem]))
+    rows = text.split("\n")
+    # The start of a very long text may be enough to refuse it.
+    for part in (rows[: 3 * MAX_TASKS], rows) if len(rows) > 6 * MAX_TASKS else (rows,):
+        lines = read_lines("\n".join(part))
+        if len(entries := find_entries(lines, part, expected)) > MAX_TASKS:
+            return Backlog(root=_held(root, [f"The list has over {MAX_TASKS:,} tasks. Split it."]))
     taken = {number for entry in entries for number in range(*entry.span)}
     outside = [line for line in lines if line.number not in taken and not (entries and _is_list_frame(line))]
     fields += [field for field in read_fields(outside) if not (entries and _is_prose_scope(field))]

@@ -21,6 +21,7 @@ _INVISIBLE = dict.fromkeys(map(ord, f"{MARK}{CODE_START}{CODE_END}\ufeff\u200b")
 _STYLE_TAG = re.compile(r"</?(?:b|i|em|strong|span|p|div|a|details|summary)(?:\s[^<>]*)?>", re.IGNORECASE)
 _CODE_TAG = re.compile(r"<(/?)(?:code|tt|pre)(?:\s[^<>]*)?>", re.IGNORECASE)
 ISSUE_URL = r"https?://[^/\s]+/(?P<linked>[\w.-]+/[\w.-]+)/(?:issues|pull)/"
+_COLOUR = re.compile(r"\x1b\[[\d;]*m")
 _QUOTE_TAG = re.compile(r"<(/?)blockquote\b", re.IGNORECASE)
 
 # Emphasis is off: it would eat the marks in `src/**/__init__.py`.
@@ -103,7 +104,8 @@ def read_lines(text: str) -> list[Line]:
     depth = quotes = level = item_end = column = 0
     bullet = in_table = False
     ordinal = ""
-    for block, token in enumerate(_PARSER.parse(text)):
+    # Pasted text brings no-break spaces and a terminal's colours, which would hide a list's marks.
+    for block, token in enumerate(_PARSER.parse(_COLOUR.sub("", text).replace("\xa0", " "))):
         first = token.map[0] if token.map else 0
         kind: Literal["text", "heading", "code", "cell", "rule"]
         if token.tag in ("ul", "ol"):

@@ -27,7 +27,7 @@ _TRACE = re.compile(
 )
 _WORD = re.compile(
     rf"{CODE_START}[^{CODE_START}{CODE_END}]*{CODE_END}|[()]|[.;!?](?=\s|$)"
-    rf"|[^\s(),;{CODE_START}]*[^\s(),;.!?{CODE_START}]"
+    rf"|(?:[.!?]{{0,3}}[^\s(),;.!?{CODE_START}])+"
 )
 _CREATES = {"create", "new", "scaffold", "generate"}
 _ADDS = _CREATES | {"add", "write", "implement", "move", "rename", "extract", "split", "document", "put"}
@@ -45,7 +45,7 @@ _REFERS = _RUNS | _READS | {
     "using", "use",
 }  # fmt: skip
 _SPARED_AFTER = re.compile(
-    r"\W*(?:\w+ ){0,2}(?:unchanged|untouched|alone|as is|read.only|off.limits|for reference"
+    r"[ *(:–—-]*(?:\w+ ){0,2}(?:unchanged|untouched|alone|as is|read.only|off.limits|for reference"
     r"|(?:not|never|\w+n['’]t) (?:be )?(?:change|touch|edit|modif))",
     re.IGNORECASE,
 )

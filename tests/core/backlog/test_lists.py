@@ -52,6 +52,7 @@ def listed(body):
         ("### Task #1: Parse\nFiles: a.py\n### Task #2: Print\nFiles: b.py\nDepends on: #1", "1", "2"),
         ("## Tasks\n### 1. Parse\nFiles: a.py\n### 2. Print\nFiles: b.py\nDepends on: 1", "1", "2"),
         ("## Tasks\n1. Parse\n   Scope: a.py\n2. Print (depends on: 1)\n   - Scope: b.py", "1", "2"),
+        ("##\xa0Tasks\n1.\xa0Parse (files: a.py)\n\x1b[1m2. Print (depends: 1; files: b.py)", "1", "2"),
         ("Tasks:\n1) Parse. Scope: a.py\n1) Print — Scope: b.py | Depends on: 1", "1", "2"),
         ("1. Parse (scope: a.py)\n2. Print (depends on: 1; scope: b.py)", "1", "2"),
         ("1. Parse\n  Scope: a.py\n2. Print\nScope: b.py\nDepends on: 1", "1", "2"),
