@@ -50,7 +50,8 @@ _SPARED_AFTER = re.compile(
     re.IGNORECASE,
 )
 _ASIDE_TITLE = re.compile(
-    r"out of scope|non.goals?|references?|see also|read.only|reproduc|stack ?trace|traceback|\blogs?\b|environment"
+    r"out of scope|non.goals?|references?|see also|read.only|reproduc|stack ?trace|traceback"
+    r"|\blogs?\b|environment"
     r"|(?:not|n['’]t|never) (?:touch|edit|change|modify)|leave|^\W*(?:shared|read)\W*$",
     re.IGNORECASE,
 )
