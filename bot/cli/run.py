@@ -9,33 +9,54 @@ from bot.cli import inputs
 from bot.cli.local.progress import console, follow
 from bot.cli.local.stack import Stack, local_stack
 from bot.cli.output import EXIT_CODES, json_option, print_reports
-from bot.core.backlog.resolve import resolve_scope
-from bot.core.backlog.task import read_task
+from bot.cli.plan import load_backlog, plan_options, show_plan
+from bot.core.backlog.spec import Parallel
 from bot.core.errors import CrewError
 from bot.core.judge.verdict import Outcome
+from bot.core.lifecycle.records import State
+from bot.core.planning.plan import make_plan
 from bot.git.repository import Repository
+
+MOST_BUILDS = 60
 
 
 @click.command("run")
-@click.argument("tasks", nargs=-1, required=True, metavar='FILE | "TASK"')
+@click.argument("tasks", nargs=-1, required=True, metavar='FILE | "TASK"...')
 @click.option("--repo", type=click.Path(exists=True, file_okay=False, path_type=Path), default=".")
 @click.option("--agent", help="The agent's name. Overrides the config.")
 @click.option("--agent-command", help="Any shell command as the agent.")
+@plan_options
+@click.option("--dry-run", is_flag=True, help="Show the plan, and build nothing.")
 @json_option
 def command(
-    tasks: tuple[str, ...], repo: Path, agent: str | None, agent_command: str | None, as_json: bool
+    tasks: tuple[str, ...],
+    repo: Path,
+    agent: str | None,
+    agent_command: str | None,
+    max_parallel: int | None,
+    parallel: Parallel | None,
+    dry_run: bool,
+    as_json: bool,
 ) -> None:
     """Do real work on a local checkout. The result arrives as a crew/… branch."""
     if agent and agent_command:
         raise CrewError("Give --agent or --agent-command, not both.")
     title, body = inputs.issue_from_arguments(tasks)
     checkout = inputs.checkout(repo)
-    inputs.config_at(checkout, "HEAD")
-    if problems := resolve_scope(read_task(title, body), checkout.files("HEAD")).problems:
-        raise CrewError(" ".join(problems))
+    backlog, config = load_backlog(title, body, checkout)
+    flags = {"agent": agent and agent.lower(), "max_parallel": max_parallel, "parallel": parallel}
+    overrides = {name: value for name, value in flags.items() if value}
+    config = config.but(**overrides)
+    if dry_run:
+        return show_plan(backlog, config, checkout, parallel, as_json)
+    plan = make_plan(backlog, config, parallel=parallel)
+    if problems := plan.problems + plan.mistakes + (() if backlog.listed else backlog.root.problems):
+        raise CrewError(" ".join(tuple(dict.fromkeys(problems))[:5]))
     if checkout.run("--no-optional-locks", "status", "--porcelain", "--untracked-files=no"):
         console.print("Warning: uncommitted changes are left out. crew works from HEAD.", style="yellow")
-    with local_stack(checkout.path, 1, agent_command, {"agent": agent.lower()} if agent else {}) as stack:
+    # Spare slots let finished work be verified while the next builds run.
+    slots = min(config.max_parallel, len(backlog.tasks), MOST_BUILDS) + 2
+    with local_stack(checkout.path, slots, agent_command, overrides) as stack:
         stack.label_new_issue(title, body)
         try:
             reports = follow(stack, lambda reports: any(report.needs_person for report in reports))
@@ -51,6 +72,8 @@ def _deliver(stack: Stack, checkout: Repository) -> list[str]:
     """Copies the run's branches into the checkout, also after an interrupt."""
     delivered = []
     for task in (task for run in stack.runs() for task in run.tasks):
+        if task.parent and task.state is State.MERGED:
+            continue
         offers = {task.branch: (stack.origin, stack.origin.resolve(f"refs/heads/{task.branch}"))}
         if task.unpushed and task.verdict:
             offers[f"{task.branch}--refused"] = (stack.mirror, task.verdict.commit)

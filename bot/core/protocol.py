@@ -13,7 +13,7 @@ A job route answers 409 once the lease is lost. Sending a result twice is harmle
 from collections.abc import Mapping
 from enum import StrEnum
 
-from pydantic import Field
+from pydantic import ConfigDict, Field
 
 from bot.core.model import Value
 
@@ -125,6 +125,18 @@ class Step(Value):
         return self.exit_code == 0
 
 
+class ProposedTask(Value):
+    model_config = ConfigDict(coerce_numbers_to_str=True)
+
+    id: str
+    title: str
+    detail: str = ""
+    scope: tuple[str, ...] = ()
+    depends_on: tuple[str, ...] = ()
+    contract: str | None = None  # as in the Contract field
+    acceptance: tuple[str, ...] = ()
+
+
 class Answer(Value):
     """What the agent says. It is shown as a claim and never counted as evidence."""
 
@@ -132,6 +144,8 @@ class Answer(Value):
     files: tuple[str, ...] = ()
     cost_usd: float | None = Field(default=None, ge=0, allow_inf_nan=False)
     question: str = ""
+    scope: tuple[str, ...] = ()
+    tasks: tuple[ProposedTask, ...] = ()
 
 
 class JobResult(Value):

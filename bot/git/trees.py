@@ -1,6 +1,6 @@
 """Reading many files at once, and building a tree from parts of two, with no checkout."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from io import BytesIO
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -35,6 +35,18 @@ def overlay(repository: Repository, onto: str, source: str, paths: Iterable[str]
         _, mode, _, sha, _ = change.split()
         if path.decode(errors="backslashreplace") in wanted:
             entries.append(b"%s %s\t%s\0" % (mode, sha, path))  # mode 0 removes it
+    return _edited(repository, onto, entries)
+
+
+def with_contents(repository: Repository, onto: str, contents: Mapping[str, bytes]) -> str:
+    """The tree of `onto` with these plain files written."""
+    blobs = {
+        path: repository.run("hash-object", "-w", "--stdin", stdin=text) for path, text in contents.items()
+    }
+    return _edited(repository, onto, [f"100644 {sha}\t{path}\0".encode() for path, sha in blobs.items()])
+
+
+def _edited(repository: Repository, onto: str, entries: list[bytes]) -> str:
     with TemporaryDirectory() as folder:
         index = {"GIT_INDEX_FILE": str(Path(folder) / "index")}
         repository.run("read-tree", onto, env=index)

@@ -97,6 +97,7 @@ class LocalHub(World):
             "OUTSIDER_TOKEN": self.token("outsider"),
             "CREW_CHECKS_WAIT_SECONDS": "10" if self._ci else "0",
             "CREW_CHECKS_QUIET_SECONDS": "0",
+            "CREW_PROGRESS_SECONDS": "2",
             "CREW_WRITE_GAP_SECONDS": "0",
         }
 

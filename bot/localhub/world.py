@@ -10,6 +10,7 @@ from typing import Any, Literal
 from bot.localhub.auth import Grant
 from bot.localhub.faults import Call, Faults
 from bot.localhub.model import Installation, Pull, Repository, User
+from bot.localhub.refusals import BODY_LIMIT
 from bot.localhub.views import accounts
 from bot.localhub.webhooks import Courier, Delivery
 
@@ -21,6 +22,7 @@ class World:
         self.state_dir = state_dir
         self.url = url
         self.webhook_url = webhook_url
+        self.issue_body_limit = BODY_LIMIT
         self.assignable_bot: Literal["drop", "refuse", "accept"] = "drop"
         self.app_permissions = {
             **dict.fromkeys(("issues", "pull_requests", "contents"), "write"),

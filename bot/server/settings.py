@@ -31,6 +31,7 @@ class Settings(BaseSettings):
     crew_checks_quiet_seconds: float = Field(default=Patience.checks_quiet_seconds, ge=0)
     crew_checks_timeout_seconds: PositiveFloat = Patience.checks_timeout_seconds
     crew_retry_seconds: float = Field(default=Patience.retry_seconds, ge=0)
+    crew_progress_seconds: float = Field(default=Patience.progress_seconds, ge=0)
     crew_config_overrides: dict[str, str | int] = Field(
         default_factory=dict
     )  # how `crew run` passes its flags
@@ -50,6 +51,7 @@ class Settings(BaseSettings):
             self.crew_checks_quiet_seconds,
             self.crew_checks_timeout_seconds,
             self.crew_retry_seconds,
+            self.crew_progress_seconds,
         )
 
     @property

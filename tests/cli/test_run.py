@@ -48,3 +48,18 @@ def test_work_that_was_refused_a_push_still_arrives_and_exits_1(checkout):
 def test_bad_input_gets_one_clear_message(checkout, arguments, cause):
     done = crew("run", *arguments, "--agent-command", "true", cwd=checkout)
     assert done.returncode == 2 and cause in done.stderr and "Traceback" not in done.stderr
+
+
+def test_quoted_tasks_run_as_lanes_and_a_dry_run_only_plans(checkout):
+    tasks = [f"Add {name}. Scope: src/{name}.py" for name in "cde"]
+    agent = "echo x > src/$(echo cde | cut -c $CREW_TASK_ID).py"
+    plan = json.loads(crew("run", *tasks, "--max", "2", "--dry-run", "--json", cwd=checkout).stdout)
+    assert [task["wave"] for task in plan["tasks"]] == [1, 1, 2] and git(checkout, "branch") == "* main"
+
+    done = crew("run", *tasks, "--max", "2", "--agent-command", agent, "--json", cwd=checkout)
+    (run,) = json.loads(done.stdout)["runs"]
+    assert (done.returncode, run["parallel"]) == (0, True)
+    assert [(task["outcome"], task["files"]) for task in run["tasks"]] == [
+        ("PASS", [f"src/{n}.py"]) for n in "cde"
+    ]
+    assert git(checkout, "diff", "--name-only", f"main...{run['branch']}").count("src/") == 3

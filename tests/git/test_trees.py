@@ -1,3 +1,4 @@
+from bot.core.scope import Scope
 from bot.git.merge import merge
 from bot.git.repository import Repository
 from bot.git.trees import overlay, read_files
@@ -18,6 +19,6 @@ def test_a_merge_uses_the_base_that_it_is_given(tmp_path):
     below = commit_files(tmp_path, {"a": "2\n"}, "Below")
     above = commit_files(tmp_path, {"b": "2\n"}, "Above")
     clash = commit_files(tmp_path, {"b": "3\n"}, "Clash")
-    moved = merge(repository, below, start, above)
+    moved = merge(repository, below, start, above, Scope())
     assert read_files(repository, moved.tree, ["a", "b"]) == {"a": b"1\n", "b": b"2\n"}
-    assert merge(repository, below, clash, above).conflicts == ("b",)
+    assert merge(repository, below, clash, above, Scope()).conflicts == ("b",)

@@ -16,6 +16,7 @@ from bot.core.report.model import Report
 from bot.core.report.text import duration, safe
 
 POLL_SECONDS = 0.1
+ROWS = 20
 console = Console(stderr=True, highlight=False)
 _PARSER = MarkdownIt("commonmark")
 
@@ -49,12 +50,16 @@ def plain(markdown: str) -> str:
 def _table(runs: Sequence[Run]) -> Table:
     table = Table("", "Issue", "Task", "State", "Attempt", "For", box=None, header_style="dim")
     for run in runs:
-        for task in run.tasks:
+        for task in sorted(run.workers, key=lambda task: (not task.active, task.ended))[:ROWS]:
             busy = task.state in (State.WORKING, State.JUDGING)
             table.add_row(
                 Spinner("dots") if busy else "",
                 f"#{run.issue}",
-                Text(safe(task.spec.title, "plain", 60)),
+                Text(
+                    safe(
+                        f"{task.spec.id}: {task.spec.title}" if task.parent else task.spec.title, "plain", 60
+                    )
+                ),
                 task.state,
                 str(task.attempts or ""),
                 duration(time.time() - task.since) if busy else "",

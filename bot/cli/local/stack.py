@@ -17,6 +17,7 @@ import psutil
 import requests
 from sqlalchemy import Engine
 
+from bot.cli.inputs import MAX_FILE_BYTES
 from bot.core.errors import CrewError
 from bot.core.lifecycle.facts import READY
 from bot.core.lifecycle.records import Run
@@ -73,6 +74,7 @@ def local_stack(
         url = f"http://{LOOPBACK}:{listener.getsockname()[1]}"
         hub = cleanup.enter_context(LocalHub(home / "hub", webhook_url=f"{url}/webhook"))
         hub.app_permissions["workflows"] = "write"
+        hub.issue_body_limit = MAX_FILE_BYTES
         repository = hub.add_repository(source)
         joining = hub.env() | {"CREW_HOME": str(home)}
         engine = connect(f"sqlite:///{home / 'crew.db'}")

@@ -28,6 +28,7 @@ class Save:
     cancel: tuple[str, ...] = ()
     consume: str | None = None
     finish: bool = False
+    reserves: bool = False  # it takes paths that were free in this snapshot, so no other such may join it
 
 
 @dataclass(frozen=True)

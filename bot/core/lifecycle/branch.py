@@ -1,10 +1,12 @@
 """crew's own commits, and moving a task's branch to one."""
 
+from dataclasses import dataclass
+
 from bot.core.lifecycle.actions import Actions, Push
-from bot.core.lifecycle.questions import Commit, Contains, Tree, WorkTree
+from bot.core.lifecycle.questions import Commit, Contains, Merge, MergeBase, Tree, WorkTree
 from bot.core.lifecycle.records import Cause, Job, Task
 from bot.core.lifecycle.scene import Scene
-from bot.core.report.naming import commit_message
+from bot.core.report.naming import commit_message, merge_message
 
 
 def offer(scene: Scene, task: Task, job: Job) -> str | None:
@@ -34,3 +36,30 @@ def arrived(scene: Scene, task: Task) -> bool:
     """Whether the recorded push has happened, perhaps with a person's commits on top since."""
     tip = scene.tip(task.branch)
     return bool(task.pushing and tip and scene.ask(Contains(tip, task.pushing)))
+
+
+@dataclass(frozen=True)
+class Footing:
+    """A task's work so far, and the parents that its next commit gets."""
+
+    commit: str
+    parents: tuple[str, ...]
+    base: str
+    conflicts: tuple[str, ...] = ()
+
+
+def footing(scene: Scene, task: Task, target: str, merge: bool) -> Footing:
+    """With `merge`, the target is brought in, with conflict markers where need be."""
+    tip = scene.tip(task.branch)
+    commit = tip if tip and not scene.ask(Contains(target, tip)) else target
+    parents: tuple[str, ...] = (commit,)
+    if task.unpushed and (earlier := offer(scene, task, scene.run.jobs[task.unpushed])):
+        # The agent goes on from work that was never pushed; that commit stays out of the history.
+        commit, parents = earlier, scene.run.jobs[task.unpushed].parents
+    base = target if commit == target else scene.ask(MergeBase(target, commit))
+    if not merge or base == target:
+        return Footing(commit, parents, base)
+    merged = scene.ask(Merge(base, target, commit, scene.bounds(task).shared.patterns))
+    parents = (target,) if scene.ask(Contains(target, parents[0])) else (parents[0], target)
+    commit = scene.ask(Commit(merged.tree, parents, merge_message(task.target, scene.run.issue), task.since))
+    return Footing(commit, parents, target, merged.conflicts)

@@ -1,12 +1,16 @@
 """What each `/crew` command does."""
 
+import re
 from collections.abc import Callable
+from dataclasses import replace
 
 from bot.core.backlog.commands import Command
 from bot.core.lifecycle.actions import REPORT, Actions, Post, Save
-from bot.core.lifecycle.claim import Request, claim
-from bot.core.lifecycle.questions import LastRun
-from bot.core.lifecycle.records import Cause, Run
+from bot.core.lifecycle.claim import approve, claim
+from bot.core.lifecycle.preview import plan
+from bot.core.lifecycle.questions import IssueNow, LastRun
+from bot.core.lifecycle.records import Cause, Run, State
+from bot.core.lifecycle.request import Request
 from bot.core.lifecycle.snapshot import Snapshot
 from bot.core.report import replies
 from bot.core.report.markdown import issue_comment
@@ -23,8 +27,8 @@ def obey(snapshot: Snapshot, request: Request, command: Command, now: float) -> 
 def _run_addressed(snapshot: Snapshot, request: Request) -> Run | None:
     """Commands work on the issue and on any of its PRs."""
     number = request.issue.number
-    owners = (run for run in snapshot.runs if any(task.pull == number for task in run.tasks))
-    return snapshot.run_of(number) or next(owners, None)
+    owners = (run for run in snapshot.work if number in (run.issue, *(task.pull for task in run.tasks)))
+    return next(owners, None)
 
 
 def _go(snapshot: Snapshot, request: Request, _: str, now: float) -> Actions:
@@ -49,11 +53,25 @@ def _answer(snapshot: Snapshot, request: Request, text: str, now: float) -> Acti
         return request.reply(replies.no_question())
     if not text.strip():
         return request.reply(replies.needs_text("answer"))
-    task = asking[0]
+    task = next((task for task in asking if task.pull == request.issue.number), asking[0])
     assert task.halt
     answers = (*task.answers, (task.halt.detail, text))[-ANSWERS_KEPT:]
     again = task.reopened(task.feedback, task.allowance - task.attempts, now)
     return (Save(run.with_tasks(again.but(answers=answers))),)
+
+
+def _retry(snapshot: Snapshot, request: Request, text: str, now: float) -> Actions:
+    if not (run := _run_addressed(snapshot, request)):
+        return request.reply(replies.no_run())
+    blocked = {task.spec.id.casefold(): task.key for task in run.workers if task.state is State.BLOCKED}
+    name = re.sub(r"(?i)^task +", "", text).strip("`#. ")
+    if name and name.casefold() not in blocked:
+        return request.reply(replies.no_such_task(name))
+    if not blocked and run.root.active:
+        return request.reply(replies.nothing_to_retry())
+    issue = snapshot.ask(IssueNow(run.issue))
+    on_issue = replace(request, issue=issue, comment=None) if issue and request.issue.is_pull else request
+    return (Save(approve(snapshot, run, on_issue, now, blocked.get(name.casefold()))),)
 
 
 def _help(snapshot: Snapshot, request: Request, _: str, now: float) -> Actions:
@@ -61,7 +79,9 @@ def _help(snapshot: Snapshot, request: Request, _: str, now: float) -> Actions:
 
 
 _HANDLERS: dict[str, Callable[[Snapshot, Request, str, float], Actions]] = {
+    "plan": plan,
     "go": _go,
+    "retry": _retry,
     "status": _status,
     "answer": _answer,
     "help": _help,

@@ -5,11 +5,12 @@ from dataclasses import dataclass
 from functools import partial
 
 from bot.core.lifecycle import intake
-from bot.core.lifecycle.actions import Actions, Look, WakeAt
+from bot.core.lifecycle.actions import Actions, Look, Save, WakeAt
 from bot.core.lifecycle.advance import advance
 from bot.core.lifecycle.present import present
 from bot.core.lifecycle.snapshot import Snapshot, Unanswered
-from bot.core.lifecycle.start import Standing, start
+from bot.core.lifecycle.standing import Standing
+from bot.core.lifecycle.start import start
 
 Rule = tuple[int | None, Callable[[], Actions]]
 
@@ -38,6 +39,8 @@ def decide(snapshot: Snapshot, now: float) -> Decision:
             alarms += [action.time for action in actions if isinstance(action, WakeAt)]
             if work := tuple(action for action in actions if not isinstance(action, WakeAt)):
                 steps.append(Step(issue, work))
+            if any(isinstance(action, Save) and action.reserves for action in work):
+                break
         if steps:
             return Decision(tuple(steps))
     return Decision((), min(alarms, default=None))
@@ -49,8 +52,8 @@ def _stages(snapshot: Snapshot, now: float) -> Iterator[Iterable[Rule]]:
     yield [(issue, partial(intake.answer, snapshot, issue, now)) for issue in intake.issues(snapshot)]
     yield [(run.issue, partial(advance, snapshot, run, now)) for run in snapshot.runs]
     standing = Standing(snapshot, now)
-    yield [(run.issue, partial(start, standing, run)) for run in snapshot.runs]
-    yield [(run.issue, partial(present, standing, run)) for run in snapshot.runs]
+    yield [(run.issue, partial(start, standing, run)) for run in snapshot.work]
+    yield [(run.issue, partial(present, standing, run)) for run in snapshot.work]
     yield [(None, partial(intake.move_cursor, snapshot))]
 
 

@@ -1,8 +1,9 @@
 """A merge or a close ends the run."""
 
+from bot.core.judge.verdict import Verdict
 from bot.core.lifecycle.actions import Actions
 from bot.core.lifecycle.questions import IssueNow, PullNow
-from bot.core.lifecycle.records import Cause, Halt, State
+from bot.core.lifecycle.records import Cause, Halt, State, Task
 from bot.core.lifecycle.scene import Scene
 
 
@@ -14,11 +15,25 @@ def end(scene: Scene) -> Actions:
     issue = scene.ask(IssueNow(scene.run.issue))
     pull = scene.ask(PullNow(root.pull)) if root.pull else None
     if pull and pull.merged:
-        return scene.save_and_cancel(root.to(State.MERGED, scene.now, head=pull.head))
+        return _end_with(scene, root.to(State.MERGED, scene.now, head=pull.head))
     if pull and not pull.open:
         cause = Cause.PULL_CLOSED
     elif not issue or not issue.open:
         cause = Cause.ISSUE_CLOSED if issue else Cause.ISSUE_GONE
     else:
-        return ()
-    return scene.save_and_cancel(root.to(State.CLOSED, scene.now, halt=Halt(cause=cause)))
+        return _lanes_merged_by_hand(scene)
+    return _end_with(scene, root.to(State.CLOSED, scene.now, halt=Halt(cause=cause)))
+
+
+def _end_with(scene: Scene, root: Task) -> Actions:
+    unfinished = (lane for lane in scene.run.lanes if lane.active or lane.state is State.WAITING)
+    return scene.save_and_cancel(root, *(lane.to(State.CLOSED, scene.now) for lane in unfinished))
+
+
+def _lanes_merged_by_hand(scene: Scene) -> Actions:
+    for lane in scene.run.lanes:
+        offered = lane.pull and not lane.ended and lane.key not in scene.run.root.batch
+        if lane.pull and offered and (pull := scene.ask(PullNow(lane.pull))).merged:
+            verdict = lane.verdict or Verdict(commit=pull.head, checks=())
+            return scene.save_and_cancel(lane.to(State.MERGED, scene.now, head=pull.head, verdict=verdict))
+    return ()

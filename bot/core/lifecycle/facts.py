@@ -1,6 +1,7 @@
 """GitHub's objects, reduced to what crew decides on."""
 
 from dataclasses import dataclass
+from enum import Enum, auto
 
 READY, WORKING, REVIEW, BLOCKED = "crew:ready", "crew:working", "crew:review", "crew:blocked"
 
@@ -22,6 +23,10 @@ class Issue:
     assignees: tuple[str, ...] = ()
     is_pull: bool = False
     node_id: str = ""
+    repository: str = ""
+    dropped: bool = False  # closed as not planned, or as a duplicate
+    sub_issues: int = 0
+    blocked_by: int = 0
 
     def label(self, name: str) -> str | None:
         """The label as this repository spells it, if the issue has it."""
@@ -74,3 +79,15 @@ class Pull:
     title: str = ""
     body: str = ""
     node_id: str = ""
+    merge_commit: str | None = None
+    merged_at: float = 0
+
+
+class Delivery(Enum):
+    """Where an issue or PR that others depend on stands."""
+
+    DONE = auto()
+    OPEN = auto()
+    ELSEWHERE = auto()  # merged, but not into the branch that matters
+    DROPPED = auto()
+    UNKNOWN = auto()

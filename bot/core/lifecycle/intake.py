@@ -6,10 +6,11 @@ from dataclasses import replace
 
 from bot.core.backlog.commands import Command, read_commands
 from bot.core.lifecycle.actions import Actions, MoveCursor, Post, React, RemoveLabel, Save
-from bot.core.lifecycle.claim import Request, claim
+from bot.core.lifecycle.claim import claim
 from bot.core.lifecycle.commands import obey
 from bot.core.lifecycle.facts import READY, Comment, Issue
 from bot.core.lifecycle.questions import CommentsSince, Consumed, IssueNow, ReadyIssues
+from bot.core.lifecycle.request import Request
 from bot.core.lifecycle.snapshot import Snapshot
 from bot.core.report import replies
 

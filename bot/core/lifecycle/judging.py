@@ -1,17 +1,20 @@
 """Gathering the evidence on a task's head, and gathering it again when the head or its checks change."""
 
-from bot.core.judge.verdict import Verdict
+from bot.core.judge.tasks import check_tasks
+from bot.core.judge.verdict import Check, Verdict
 from bot.core.lifecycle.actions import Actions, OpenPull, WakeAt
 from bot.core.lifecycle.ci import digest, judge_ci
 from bot.core.lifecycle.conclude import conclude, may_try_again
 from bot.core.lifecycle.evidence import Evidence
 from bot.core.lifecycle.questions import Changes, Checks, MergeBase, PullFrom
-from bot.core.lifecycle.records import Cause, Task
+from bot.core.lifecycle.records import Cause, Run, State, Task
 from bot.core.lifecycle.scene import Scene
 from bot.core.report import replies
-from bot.core.report.compose import compose
+from bot.core.report.compose import compose, compose_lane
 from bot.core.report.markdown import pull_body
 from bot.core.report.naming import subject
+
+_KEPT_AS_DRAFT = (Cause.FAILED, Cause.CONFLICT)
 
 
 def judge(scene: Scene, task: Task) -> Actions:
@@ -28,34 +31,56 @@ def judge(scene: Scene, task: Task) -> Actions:
     if isinstance(diff, str):
         return conclude(scene, task, Verdict(commit=head, checks=scene.diff_checks(task, diff)))
     evidence = Evidence(scene, task)
-    verified, proof = evidence.verify(head, base), evidence.proof(head, base, diff)
+    verified = evidence.verify(head, base)
+    more = _of_lanes(scene.run) if scene.run.lanes and not task.parent else [evidence.proof(head, base, diff)]
     if evidence.wanted or not task.findings or task.base != base:
         task = task.but(base=base, files=diff.paths, findings=scene.diff_checks(task, diff))
         return scene.save(task, start=tuple(evidence.wanted))
+    if not _has_ci(scene, task):
+        verdict = Verdict(commit=head, checks=(*task.findings, verified, *filter(None, more)))
+        return () if verdict.pending else conclude(scene, task, verdict)
     if not task.pull:
-        return _open_pull(scene, task)
+        return open_pull(scene, task)
     facts = scene.ask(Checks(head, task.target))
     if digest(facts) != task.ci_digest:
         return scene.save(task.but(ci_digest=digest(facts), ci_changed_at=scene.now))
     ci, look_again = judge_ci(scene, task, facts, verified)
-    verdict = Verdict(commit=head, checks=(*task.findings, *filter(None, (ci, verified, proof))))
+    verdict = Verdict(commit=head, checks=(*task.findings, *filter(None, (ci, verified, *more))))
     # A second attempt need not wait for the CI of a commit that has already failed.
-    if verdict.pending and not (verdict.failures and may_try_again(task) and not verified.pending):
+    if verdict.pending and not (verdict.failures and may_try_again(scene.run, task) and not verified.pending):
         return (WakeAt(look_again),) if ci.pending else ()
     return conclude(scene, task, verdict)
 
 
 def renew(scene: Scene, task: Task) -> Actions:
     """A verdict stands for one commit and one set of check results."""
-    if not task.pull or (task.halt and task.halt.cause is not Cause.FAILED):
+    if task.parent and task.halt and task.head and not task.pull and task.halt.cause in _KEPT_AS_DRAFT:
+        return open_pull(scene, task)
+    if not task.pull or (task.halt and task.halt.cause not in (*_KEPT_AS_DRAFT, Cause.INCOMPLETE)):
         return ()
+    if task.parent and not task.halt:
+        return ()  # it is being integrated
     if not (head := scene.tip(task.branch)):
         return ()
     if head != task.head:
         return _judge_again(scene, task, head)
-    if not task.unpushed and digest(scene.ask(Checks(head, task.target))) != task.ci_digest:
+    if (
+        _has_ci(scene, task)
+        and not task.unpushed
+        and digest(scene.ask(Checks(head, task.target))) != task.ci_digest
+    ):
         return scene.save(task.judging(head, scene.now))
     return ()
+
+
+def _has_ci(scene: Scene, task: Task) -> bool:
+    return not task.parent or scene.config.lane_prs
+
+
+def _of_lanes(run: Run) -> list[Check | None]:
+    merged = {lane.key: lane.verdict for lane in run.lanes if lane.state is State.MERGED and lane.verdict}
+    failed = [lane.key for lane in run.lanes if lane.halt and lane.halt.cause is Cause.FAILED]
+    return list(check_tasks(merged, failed, [lane.key for lane in run.lanes if lane.key not in merged]))
 
 
 def _judge_again(scene: Scene, task: Task, head: str) -> Actions:
@@ -63,10 +88,10 @@ def _judge_again(scene: Scene, task: Task, head: str) -> Actions:
     return scene.save_and_cancel(task.judging(head, scene.now).but(mishap=None, claimed=(), leaks=()))
 
 
-def _open_pull(scene: Scene, task: Task) -> Actions:
-    if pull := scene.ask(PullFrom(task.branch)):
+def open_pull(scene: Scene, task: Task) -> Actions:
+    if (pull := scene.ask(PullFrom(task.branch))) and not (task.parent and pull.merged):
         return scene.save(task.but(pull=pull.number, since=scene.now))
-    body = pull_body(compose(scene.run))
+    body = pull_body(compose_lane(scene.run, task) if task.parent else compose(scene.run))
     opening = OpenPull(task.branch, task.target, subject(task.spec.title), body)
     if reason := scene.snapshot.refused.get(opening):
         return scene.save_and_cancel(task.blocked(Cause.REFUSED, reason, scene.now))

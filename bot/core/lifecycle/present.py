@@ -15,14 +15,16 @@ from bot.core.lifecycle.actions import (
     RemoveLabel,
     Save,
     SetDraft,
+    WakeAt,
 )
 from bot.core.lifecycle.facts import BLOCKED, READY, REVIEW, WORKING, Issue
+from bot.core.lifecycle.preview import lacks_workflows_permission
 from bot.core.lifecycle.questions import Consumed, IssueNow, PullNow
-from bot.core.lifecycle.records import Run, State
+from bot.core.lifecycle.records import ROOT, Run, State
 from bot.core.lifecycle.scene import Scene
-from bot.core.lifecycle.start import Standing
-from bot.core.report import waits
-from bot.core.report.compose import compose
+from bot.core.lifecycle.standing import Standing
+from bot.core.report import plan_notes, waits
+from bot.core.report.compose import compose, compose_lane
 from bot.core.report.markdown import issue_comment, pull_body
 from bot.core.report.model import Report
 
@@ -38,16 +40,33 @@ def present(standing: Standing, run: Run) -> Actions:
             return (assign,)
         accepted = login.casefold() in map(str.casefold, issue.assignees)
         return (Save(run.but(assigned=True, assignee=login if accepted else None)),)
-    wait = waits.for_config(problem) if problem else standing.waits.get(run.issue)
-    report = compose(run, wait, issue)
-    actions = [*_pull(scene, report), *_merged_branches(scene)]
+    waiting = {ROOT: waits.for_config(problem)} if problem else standing.of(run).waits
+    report = compose(run, waiting, issue)
+    if not problem and not run.root.pull and not run.root.ended and lacks_workflows_permission(scene):
+        report = report.but(notes=(*report.notes, plan_notes.NO_WORKFLOWS_PERMISSION))
+    due = run.reported_at + scene.snapshot.patience.progress_seconds
+    if scene.now < due and not run.refresh and run.report and _is_mere_progress(run, run.report, report):
+        return (WakeAt(due),)
+    actions = [*_pulls(scene, report), *_merged_branches(scene)]
     if issue:
         actions += _labels(scene, issue)
         if run.refresh or not run.report or issue_comment(report) != issue_comment(run.report):
             actions.append(Post(run.issue, REPORT, issue_comment(report)))
     if report != run.report or run.refresh or run.root.ended:
-        actions.append(Save(run.but(report=report, refresh=False), finish=run.root.ended))
+        actions.append(
+            Save(run.but(report=report, refresh=False, reported_at=scene.now), finish=run.root.ended)
+        )
     return tuple(actions)
+
+
+def _is_mere_progress(run: Run, before: Report, report: Report) -> bool:
+    """Lanes change state all the time, and GitHub rations writes."""
+    same_news = (before.state, before.left, before.needs_person) == (
+        report.state,
+        report.left,
+        report.needs_person,
+    )
+    return run.conducting and same_news and before != report
 
 
 def _labels(scene: Scene, issue: Issue) -> Iterator[Action]:
@@ -63,13 +82,16 @@ def _labels(scene: Scene, issue: Issue) -> Iterator[Action]:
             yield RemoveLabel(issue.number, label)
 
 
-def _pull(scene: Scene, report: Report) -> Iterator[Action]:
-    """Only a change of mind is written, so crew never fights a person who marks the PR ready."""
+def _pulls(scene: Scene, report: Report) -> Iterator[Action]:
+    """Only a change of mind is written, so crew never fights a person who marks a PR ready."""
     run, before = scene.run, scene.run.report
-    if not run.root.pull or (report == before and not run.refresh):
+    if report == before and not run.refresh:
         return
-    pull = scene.ask(PullNow(run.root.pull))
-    if not pull.open:
+    for lane in run.lanes:
+        is_shown = lane.pull and not lane.ended and (pull := scene.ask(PullNow(lane.pull))).open
+        if is_shown and pull.body != (body := pull_body(compose_lane(run, lane))):
+            yield EditPull(pull.number, body)
+    if not run.root.pull or not (pull := scene.ask(PullNow(run.root.pull))).open:
         return
     if pull.body != (body := pull_body(report)):
         yield EditPull(pull.number, body)
@@ -81,7 +103,7 @@ def _pull(scene: Scene, report: Report) -> Iterator[Action]:
 
 
 def _merged_branches(scene: Scene) -> Iterator[Action]:
-    for task in scene.run.tasks:
+    for task in scene.run.tasks if scene.run.root.state is State.MERGED else ():
         # A branch that has moved on since the merge holds somebody's unmerged work.
         if task.state is State.MERGED and task.head and scene.tip(task.branch) == task.head:
             yield Push(task.branch, None, task.head)

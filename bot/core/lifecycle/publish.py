@@ -5,31 +5,34 @@ from bot.core.judge.agent import check_agent
 from bot.core.judge.diff_checks import stops_push
 from bot.core.judge.scope import strays
 from bot.core.judge.verdict import Verdict
-from bot.core.lifecycle.actions import Actions
+from bot.core.lifecycle.actions import Actions, Save
 from bot.core.lifecycle.branch import arrived, commit_for, offer, push
 from bot.core.lifecycle.conclude import conclude, follow_up
-from bot.core.lifecycle.questions import Changes, Merge, Overlay
-from bot.core.lifecycle.records import Cause, Job, State, Task
+from bot.core.lifecycle.holds import growth
+from bot.core.lifecycle.interruptions import NOT_THE_AGENT, interrupted
+from bot.core.lifecycle.questions import Changes, Contains, Merge, Overlay
+from bot.core.lifecycle.records import Cause, Job, Task
 from bot.core.lifecycle.scene import Scene
-from bot.core.protocol import Ending, JobResult
 from bot.core.report import replies
-
-_NOT_THE_AGENT = {Ending.SETUP_FAILED: Cause.SETUP, Ending.RUNNER_FAILED: Cause.RUNNER}
-USAGE_PAUSE_SECONDS = 1800  # when the agent doesn't say when its limit resets
-LONGEST_PAUSE_SECONDS = 32 * 86_400
 
 
 def publish(scene: Scene, task: Task) -> Actions:
     job = scene.run.jobs[task.build_key]
     if not job.result:
         return () if job.open else follow_up(scene, task.refunded(), Cause.RUNNER, replies.job_cancelled())
-    if paused := _unjudged(scene, task, job, job.result):
+    kept = task if job.result.ending in NOT_THE_AGENT else task.but(unpushed=job.key, leaks=job.result.leaks)
+    if paused := interrupted(scene, kept.refunded(), job):
         return scene.save(paused)
     tip = scene.tip(task.branch)
     if arrived(scene, task):
         return scene.save(task.judging(tip, scene.now))
     if not (commit := offer(scene, task, job)):
         return follow_up(scene, task.refunded(), Cause.RUNNER, replies.unreadable_bundle())
+    assert task.base
+    if isinstance(whole := scene.ask(Changes(task.base, commit)), Diff) and (
+        new := growth(scene, task, whole)
+    ):
+        return (Save(scene.run.with_tasks(task.but(grown=(*task.grown, *new))), reserves=True),)
     task, commit = _take_stock(scene, task, job, commit)
     if commit == tip:
         return scene.save(task.judging(tip, scene.now))
@@ -38,31 +41,15 @@ def publish(scene: Scene, task: Task) -> Actions:
     # A push runs workflows with the repository's secrets, so some findings can't wait for the PR.
     if isinstance(diff, str) or stops_push(scene.bounds(task), diff, task.leaks) or not (diff.files or tip):
         verdict = Verdict(commit=commit, checks=scene.diff_checks(task, diff))
-        kept = isinstance(diff, Diff) and diff.files
-        return conclude(scene, task.but(unpushed=job.key if kept else None), verdict)
-    if tip and tip != job.parents[0]:
+        has_work = isinstance(diff, Diff) and diff.files
+        return conclude(scene, task.but(unpushed=job.key if has_work else None), verdict)
+    if tip and not scene.ask(Contains(job.parents[0], tip)):
         # A person pushed while the agent worked. Their commits stay, and the agent's goes on top.
         merged = scene.ask(Merge(job.parents[0], tip, commit))
         if merged.conflicts:
             return follow_up(scene, task.but(unpushed=None).refunded(), Cause.REFUSED, replies.branch_moved())
         commit = commit_for(scene, task, job, merged.tree, (tip, *job.parents[1:]))
     return push(scene, task.but(unpushed=job.key), commit)
-
-
-def _unjudged(scene: Scene, task: Task, job: Job, result: JobResult) -> Task | None:
-    """Endings that say nothing about the work: it is kept as it is, and no attempt is spent."""
-    task = task.refunded()
-    if cause := _NOT_THE_AGENT.get(result.ending):
-        return task.blocked(cause, replies.job_trouble(result), scene.now)
-    task = task.but(unpushed=job.key, leaks=result.leaks)
-    if result.ending is Ending.USAGE_LIMIT:
-        assert job.finished_at
-        plausible = result.resume_at and 0 < result.resume_at - job.finished_at < LONGEST_PAUSE_SECONDS
-        until = result.resume_at if plausible else scene.now + USAGE_PAUSE_SECONDS
-        return task.to(State.WAITING, scene.now, paused_until=until)
-    if question := result.answer.question.strip():
-        return task.blocked(Cause.QUESTION, question, scene.now)
-    return None
 
 
 def _take_stock(scene: Scene, task: Task, job: Job, commit: str) -> tuple[Task, str]:

@@ -6,9 +6,10 @@ from typing import Generic, TypeVar
 
 from bot.core.diff import Diff
 from bot.core.judge.ci import CiFacts
-from bot.core.lifecycle.facts import Comment, Issue, IssueEvent, Pull, Sighting
-from bot.core.lifecycle.records import Run
+from bot.core.lifecycle.facts import Comment, Delivery, Issue, IssueEvent, Pull, Sighting
+from bot.core.lifecycle.records import Run, RunKind
 from bot.core.orders.library import Library
+from bot.core.planning.plan import History
 from bot.core.protocol import Commands
 
 Answer_co = TypeVar("Answer_co", covariant=True)
@@ -41,6 +42,35 @@ class IssueNow(Question[Issue | None]):
 
 @dataclass(frozen=True)
 class IssueEvents(Question[tuple[IssueEvent, ...]]):
+    number: int
+
+
+@dataclass(frozen=True)
+class SubIssues(Question[tuple[Issue, ...]]):
+    number: int
+
+
+@dataclass(frozen=True)
+class BlockedBy(Question[tuple[Issue, ...]]):
+    number: int
+
+
+@dataclass(frozen=True)
+class Foreign(Question[Delivery]):
+    """An issue or PR in another repository. It is unknown unless this person may read it too."""
+
+    repository: str
+    number: int
+    reader: str
+
+
+@dataclass(frozen=True)
+class Permissions(Question[Mapping[str, str]]):
+    pass
+
+
+@dataclass(frozen=True)
+class PullFiles(Question[tuple[str, ...]]):
     number: int
 
 
@@ -108,6 +138,12 @@ class LastRun(Question[Run | None]):
     """The issue's latest finished run."""
 
     issue: int
+    kind: RunKind = RunKind.WORK
+
+
+@dataclass(frozen=True)
+class PastBuilds(Question[History]):
+    pass
 
 
 # Of git.
@@ -187,6 +223,7 @@ class Merge(Question[Merged]):
     base: str
     ours: str
     theirs: str
+    shared: tuple[str, ...] = ()  # patterns for files in which both sides' additions are kept
 
 
 @dataclass(frozen=True)

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from enum import StrEnum
 from typing import Self
 
-from bot.core.backlog.spec import TaskSpec
+from bot.core.backlog.spec import Backlog, Parallel, TaskSpec
 from bot.core.judge.verdict import Check, Verdict
 from bot.core.model import Value
 from bot.core.protocol import JobKind, JobResult
@@ -25,10 +25,17 @@ class State(StrEnum):
     CLOSED = "closed"
 
 
+class RunKind(StrEnum):
+    WORK = "work"
+    PLAN = "plan"  # a scout answers `/crew plan`; nothing is held or built
+
+
 class Cause(StrEnum):
     """Why a task is blocked or closed."""
 
     FAILED = "failed"
+    INCOMPLETE = "incomplete"  # some of its lanes are blocked
+    CONFLICT = "conflict"
     UNREADABLE = "unreadable"
     UNAPPROVED = "unapproved"
     SETUP = "setup"
@@ -50,6 +57,7 @@ class Feedback(Value):
     """Why a task was reopened. Only the latest is kept, so work orders don't grow with history."""
 
     checks: tuple[Check, ...] = ()
+    merge: bool = False  # bring the target in first
 
 
 class Task(Value):
@@ -61,6 +69,13 @@ class Task(Value):
     state: State = State.WAITING
     since: float  # when it entered this state
     halt: Halt | None = None
+
+    rank: int = 0  # a lane's place in the plan
+    needs: tuple[str, ...] = ()  # the lanes that must be in first
+    reserved: bool = False  # a lane whose scope the run holds
+    alone: bool = False  # a lane that was in a red batch, and is now tried by itself
+    batch: tuple[str, ...] = ()  # the lanes that the root is integrating
+    grown: tuple[str, ...] = ()  # patterns that an inferred scope has grown into
 
     round: int = 0  # how often it was started; names its build job
     attempts: int = 0
@@ -91,6 +106,11 @@ class Task(Value):
     @property
     def ended(self) -> bool:
         return self.state in (State.MERGED, State.CLOSED)
+
+    @property
+    def active(self) -> bool:
+        """Its work is under way, or done and not yet merged."""
+        return self.state in (State.WORKING, State.JUDGING, State.PASSED)
 
     @property
     def build_key(self) -> str:
@@ -145,6 +165,7 @@ class Job(Value):
 
 class Run(Value):
     id: int | None = None
+    kind: RunKind = RunKind.WORK
     issue: int
     title: str
     body: str  # as approved, whatever the issue says now
@@ -154,13 +175,55 @@ class Run(Value):
     assignee: str | None = None
     started_at: float
     tasks: tuple[Task, ...]
+    skipped: tuple[TaskSpec, ...] = ()
+    source: str | None = None  # the file that its tasks came from
+    mode: Parallel = "auto"
+    reason: str = ""  # the gate's; empty until the lanes are planned
+    parallel: bool = False
+    proposal: tuple[TaskSpec, ...] = ()  # a scout's plan for this text
+    reply: str = ""  # the comment in which a run that is not work answers
     jobs: Mapping[str, Job] = {}
+    reported_at: float = 0
     report: Report | None = None  # as last posted
     refresh: bool = False  # post it again, even if nothing changed
 
     @property
     def root(self) -> Task:
         return self.tasks[0]
+
+    @property
+    def lanes(self) -> tuple[Task, ...]:
+        return self.tasks[1:]
+
+    @property
+    def workers(self) -> tuple[Task, ...]:
+        return self.lanes or self.tasks
+
+    @property
+    def conducting(self) -> bool:
+        """The root's work is its lanes', not an agent's."""
+        return self.root.state is State.WORKING and self.root.build_key not in self.jobs
+
+    @property
+    def backlog(self) -> Backlog:
+        specs = (
+            lane.spec.but(skipped="done") if lane.state is State.MERGED else lane.spec for lane in self.lanes
+        )
+        return Backlog(root=self.root.spec, listed=(*specs, *self.skipped), parallel=self.mode)
+
+    @property
+    def base(self) -> str:
+        """The branch that the work is for."""
+        return self.root.target
+
+    def task(self, key: str) -> Task:
+        return next(task for task in self.tasks if task.key == key)
+
+    def summary_of(self, task: Task) -> str:
+        """The latest thing that its builder said."""
+        builds = (job for job in reversed([*self.jobs.values()]) if job.kind is JobKind.BUILD)
+        said = (job.result.answer.summary for job in builds if job.task == task.key and job.result)
+        return next(filter(None, said), "")
 
     def with_tasks(self, *changed: Task) -> Self:
         by_key = {task.key: task for task in (*self.tasks, *changed)}

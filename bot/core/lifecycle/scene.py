@@ -3,15 +3,19 @@
 from dataclasses import dataclass
 from typing import TypeVar
 
+from bot.core.backlog.spec import TaskSpec
 from bot.core.config import Config
 from bot.core.diff import Diff
+from bot.core.errors import CrewError
 from bot.core.judge.diff_checks import check_diff
 from bot.core.judge.scope import Bounds
 from bot.core.judge.verdict import Check, Outcome
 from bot.core.lifecycle.actions import Actions, NewJob, Save
-from bot.core.lifecycle.questions import ProjectCommands, Question
+from bot.core.lifecycle.bounds import bounds_of, spec_of
+from bot.core.lifecycle.questions import ProjectCommands, Prompts, Question
 from bot.core.lifecycle.records import Run, Task
 from bot.core.lifecycle.snapshot import Snapshot
+from bot.core.orders.library import Library
 from bot.core.protocol import Commands
 
 T = TypeVar("T")
@@ -34,7 +38,19 @@ class Scene:
         return self.snapshot.tip(branch)
 
     def bounds(self, task: Task) -> Bounds:
-        return Bounds.of(task.spec, self.config)
+        return bounds_of(self.run, task, self.config)
+
+    def spec(self, task: Task) -> TaskSpec:
+        return spec_of(self.run, task)
+
+    @property
+    def library(self) -> Library:
+        if isinstance(library := self.ask(Prompts(self.snapshot.default_tip)), str):
+            raise CrewError(library)
+        return library
+
+    def about(self, run: Run) -> "Scene":
+        return Scene(self.snapshot, run, self.now)
 
     @property
     def commands(self) -> Commands:
@@ -48,12 +64,12 @@ class Scene:
             return (Check(name="changes", result=Outcome.FAIL, summary=diff),)
         bounds, commands = self.bounds(task), self.commands
         checks = check_diff(
-            task.spec, bounds, diff, commands=commands, claimed=task.claimed, leaks=task.leaks
+            self.spec(task), bounds, diff, commands=commands, claimed=task.claimed, leaks=task.leaks
         )
         return (*checks, task.mishap) if task.mishap else checks
 
     def with_tasks(self, *tasks: Task) -> "Scene":
-        return Scene(self.snapshot, self.run.with_tasks(*tasks), self.now)
+        return self.about(self.run.with_tasks(*tasks))
 
     def save(self, *tasks: Task, start: tuple[NewJob, ...] = ()) -> Actions:
         return (Save(self.run.with_tasks(*tasks), start),)

@@ -10,7 +10,7 @@ from bot.core.errors import CrewError
 from bot.core.lifecycle.actions import Action, Write
 from bot.core.lifecycle.facts import Actor, IssueEvent
 from bot.core.lifecycle.questions import Branches, CanWrite, Content, IssueEvents, Question
-from bot.core.lifecycle.records import Run
+from bot.core.lifecycle.records import Run, RunKind
 
 T = TypeVar("T")
 _read_config = lru_cache(maxsize=256)(read_config)
@@ -29,6 +29,7 @@ class Patience:
     checks_quiet_seconds: float = 15
     checks_timeout_seconds: float = 3600
     retry_seconds: float = 5
+    progress_seconds: float = 30
 
 
 @dataclass(frozen=True)
@@ -57,6 +58,10 @@ class Snapshot:
 
     def was_tried(self, write: Write) -> bool:
         return write in self.done or write in self.refused
+
+    @property
+    def work(self) -> tuple[Run, ...]:
+        return tuple(run for run in self.runs if run.kind is RunKind.WORK)
 
     def run_of(self, issue: int) -> Run | None:
         return next((run for run in self.runs if run.issue == issue), None)

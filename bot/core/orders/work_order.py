@@ -22,6 +22,9 @@ class Briefing:
     workflow: str = "quick"
     failures: Sequence[Check] = ()
     answers: Sequence[tuple[str, str]] = ()
+    context: str = ""  # the issue that a lane is part of
+    notes: Sequence[tuple[str, str]] = ()  # what each dependency's agent said, by title
+    conflicts: Sequence[str] = ()
 
 
 @dataclass(frozen=True)
@@ -37,7 +40,11 @@ def build_order(briefing: Briefing, library: Library) -> WorkOrder:
         f"## {name.title()} work\n\n{library.domains[name].text}" for name in library.overlays_for(spec)
     )
     parts = (
-        *(*task_parts(spec, briefing.answers), *_scope(briefing.bounds), *_evidence(briefing)),
+        *(
+            *task_parts(spec, briefing.context, briefing.answers),
+            *_scope(briefing.bounds),
+            *_evidence(briefing),
+        ),
         *(*overlays, *instructions(library), library.texts["rules"], *_feedback(briefing)),
     )
     phases = tuple(
@@ -53,8 +60,11 @@ def joined(parts: Iterable[str]) -> str:
     return "\n\n".join(filter(None, parts))
 
 
-def task_parts(spec: TaskSpec, answers: Sequence[tuple[str, str]]) -> Iterator[str]:
+def task_parts(spec: TaskSpec, context: str, answers: Sequence[tuple[str, str]]) -> Iterator[str]:
     yield from (f"# {spec.title}", spec.text)
+    if context:
+        yield "## The larger job\n\nYour task is one part of this. Others do the rest."
+        yield context[:MAX_CHARACTERS]
     for question, answer in answers:
         yield f"## You asked\n\n{question[:2000]}\n\nA maintainer answered:\n\n{answer[:EVIDENCE_CHARACTERS]}"
 
@@ -94,6 +104,12 @@ def _evidence(briefing: Briefing) -> Iterator[str]:
 
 
 def _feedback(briefing: Briefing) -> Iterator[str]:
+    notes = [f"{title}: {note[:500]}" for title, note in briefing.notes[-10:]]
+    yield _bullets("## Notes from the tasks before yours\n", notes)
+    yield _bullets(
+        "## Conflicts\n\nOther work was merged in. Resolve these, keeping both sides' intent:",
+        briefing.conflicts,
+    )
     if briefing.failures:
         yield "## The last attempt failed\n\nIts work is in the checkout. Put these right:"
     for check in briefing.failures:

@@ -1,31 +1,35 @@
 """From a run to its report."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 
-from bot.core.judge.verdict import Outcome
+from bot.core.judge.verdict import Outcome, Verdict
 from bot.core.lifecycle.facts import Issue
-from bot.core.lifecycle.records import Run, State, Task
+from bot.core.lifecycle.records import Cause, Run, State, Task
 from bot.core.protocol import Ending, JobKind
-from bot.core.report.headline import headline
+from bot.core.report.headline import headline, run_headline
+from bot.core.report.lanes import leftover, read_first, status
 from bot.core.report.model import JobRow, Report, TaskRow
 from bot.core.report.waits import Wait
 
+_NOT_OWED = ("done", "skipped", "not priority")  # other reasons to leave a task alone keep the issue open
 _AT_WORK = (State.WAITING, State.WORKING, State.JUDGING)
 
 
-def compose(run: Run, wait: Wait | None = None, issue: Issue | None = None) -> Report:
-    root, verdict = run.root, run.root.verdict
-    line = headline(root, wait, f"#{root.pull}" if root.pull else None)
+def compose(run: Run, waits: Mapping[str, Wait] | None = None, issue: Issue | None = None) -> Report:
+    root, verdict, waits = run.root, run.root.verdict, waits or {}
+    line = run_headline(run, waits, f"#{root.pull}" if root.pull else None)
     settled = root.state not in _AT_WORK
-    agents = [job.result for job in run.jobs.values() if job.result and job.kind is not JobKind.VERIFY]
-    summaries = [result.answer.summary for result in agents if result.answer.summary]
+    whole = all(lane.state is State.MERGED for lane in run.lanes) and all(
+        spec.skipped.startswith(_NOT_OWED) for spec in run.skipped
+    )
+    jobs = tuple(_jobs(run)) if settled else ()  # while they change, the comment would be edited for each
     return Report(
         issue=run.issue,
         title=run.title,
         state=root.state,
-        outcome=_outcome(root) if settled else None,
+        outcome=_run_outcome(run) if settled else None,
         headline=str(line),
-        pull_headline=str(headline(root, wait, "this PR")),
+        pull_headline=str(run_headline(run, waits, "this PR")),
         next_action=line.next_action,
         needs_person=line.needs_person,
         detail=root.halt.detail if root.halt else "",
@@ -33,17 +37,53 @@ def compose(run: Run, wait: Wait | None = None, issue: Issue | None = None) -> R
         pull=root.pull,
         commit=verdict.commit if verdict else None,
         pushed=not verdict or verdict.commit == root.head or verdict.commit in root.written,
-        closes=bool(verdict and not verdict.failures and root.state in (State.JUDGING, State.PASSED)),
+        closes=bool(
+            verdict and whole and not verdict.failures and root.state in (State.JUDGING, State.PASSED)
+        ),
+        also_closes=tuple(lane.spec.issue for lane in run.lanes if lane.spec.issue),
+        parallel=run.parallel,
+        reason=run.reason,
         checks=verdict.checks if verdict else (),
-        tasks=(_row(root, line.next_action),),
+        tasks=tuple(_lane_row(run, lane, waits) for lane in run.lanes) or (_row(root, line.next_action),),
+        left=tuple(leftover(lane) for lane in run.lanes if lane.halt and not root.ended),
+        skipped=tuple((spec.id, spec.skipped) for spec in run.skipped),
         files=root.files if settled else (),
-        trimmed=root.trimmed,
-        claim=summaries[-1] if summaries and settled else "",
+        read_first=read_first(run) if settled else (),
+        grown=tuple(pattern for task in run.tasks for pattern in task.grown),
+        trimmed=tuple(path for task in run.tasks for path in task.trimmed),
+        claim=run.summary_of(root) if settled else "",
         notes=tuple(_notes(run, issue)),
-        # Left out while they change, or the comment would be edited for every job.
         seconds=_worked_seconds(run) if settled else None,
-        jobs=tuple(_jobs(run)) if settled else (),
+        lane_seconds=sum(job.seconds for job in jobs if job.kind == JobKind.BUILD) if run.parallel else None,
+        jobs=jobs,
         assignee=run.assignee,
+    )
+
+
+def compose_lane(run: Run, lane: Task) -> Report:
+    """For a lane's own PR, which closes nothing."""
+    jobs = {key: job for key, job in run.jobs.items() if job.task == lane.key}
+    return compose(run.but(tasks=(lane,), jobs=jobs, reason="", parallel=False, skipped=())).but(closes=False)
+
+
+def _run_outcome(run: Run) -> Outcome:
+    failed = any(lane.halt and lane.halt.cause is Cause.FAILED for lane in run.lanes)
+    return Outcome.FAIL if failed else _outcome(run.root)
+
+
+def _lane_row(run: Run, lane: Task, waits: Mapping[str, Wait]) -> TaskRow:
+    """A lane's tests are covered once the whole has been tested."""
+    whole = run.root.verdict.checks if run.root.verdict else ()
+    tested = [check for check in whole if check.name in ("ci", "verify") and check.result is Outcome.PASS]
+    outcome = _outcome(lane)
+    if lane.state is State.MERGED and lane.verdict and tested:
+        own = [check for check in lane.verdict.checks if check.name not in ("ci", "verify")]
+        outcome = Verdict(commit="", checks=(*own, *tested)).outcome
+    wait = waits.get(lane.key)
+    next_action = headline(lane, wait, (lane.pull and f"#{lane.pull}") or None).next_action
+    branch = run.root.branch if lane.state is State.MERGED else lane.branch
+    return _row(lane, next_action).but(
+        outcome=outcome, branch=branch, status=status(run, lane, outcome, wait)
     )
 
 

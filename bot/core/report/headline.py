@@ -1,10 +1,11 @@
 """A report's first line: the outcome, and what the reader should do now."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 
 from bot.core.judge.verdict import Check, Outcome
-from bot.core.lifecycle.records import Cause, State, Task
-from bot.core.report.text import counted, prose
+from bot.core.lifecycle.records import Cause, Run, State, Task
+from bot.core.report.text import code, counted, prose, tasks
 from bot.core.report.waits import Wait
 
 NOTHING = "Nothing to do yet."
@@ -16,6 +17,8 @@ _HALTS = {
     Cause.RUNNER: ("no runner could finish the job", f"Check the runners, then {_AGAIN}."),
     Cause.REFUSED: ("the work could not be published", f"It is kept. Fix the cause below, then {_AGAIN}."),
     Cause.QUESTION: ("the agent has a question", "Reply with `/crew answer …`."),
+    Cause.CONFLICT: ("other work keeps conflicting with it", f"Resolve the files below, or {_AGAIN}."),
+    Cause.INCOMPLETE: ("some tasks are not in", "See what is left."),
     Cause.BUDGET: ("the task has spent its `budget.task`", f"To spend as much again, {_AGAIN}."),
     Cause.PULL_CLOSED: ("the PR was closed unmerged", f"To start afresh, {_AGAIN}."),
     Cause.ISSUE_CLOSED: ("the issue was closed", f"To start afresh, reopen it and {_AGAIN}."),
@@ -34,8 +37,32 @@ class Headline:
         return f"{self.icon} **{self.outcome}.** {self.next_action}"
 
 
+def run_headline(run: Run, waits: Mapping[str, Wait], pull: str | None) -> Headline:
+    root = run.root
+    if not run.lanes or root.ended:
+        return headline(root, waits.get(root.key), pull)
+    done = f"{sum(lane.state is State.MERGED for lane in run.lanes)} of {counted(len(run.lanes), 'task')} in"
+    blocked = [lane for lane in run.lanes if lane.halt]
+    if root.halt and root.halt.cause is Cause.INCOMPLETE and blocked:
+        failed = [lane.key for lane in blocked if lane.halt and lane.halt.cause is Cause.FAILED]
+        what = (
+            f"FAIL: {tasks(failed)} failed" if failed else f"Blocked: {tasks([lane.key for lane in blocked])}"
+        )
+        draft = f"{pull[0].upper()}{pull[1:]} stays a draft. " if pull else ""
+        advice = f"{draft}See what is left, below."
+        return Headline("❌" if failed else "🛑", f"{what}; {done}", advice, needs_person=True)
+    if run.conducting and root.key not in waits:
+        busy = any(lane.active for lane in run.lanes)
+        if not busy and (pause := next((wait for wait in waits.values() if wait.until), None)):
+            return headline(root, pause, pull)
+        return Headline("🔨", f"Working: {done}", "See what is left, below." if blocked else NOTHING)
+    return headline(root, waits.get(root.key), pull)
+
+
 def headline(task: Task, wait: Wait | None, pull: str | None) -> Headline:
     """`pull` is what to call the task's PR where this line is shown."""
+    if task.parent and task.state in (State.MERGED, State.PASSED, State.CLOSED):
+        return Headline("✅", "No check failed: crew merges this into the run's branch", "Nothing to do.")
     if wait and not task.ended:
         return Headline("⏸️", f"Waiting {wait.reason}", wait.next_action, wait.needs_person)
     if task.halt and task.halt.cause is not Cause.FAILED:
@@ -47,6 +74,9 @@ def headline(task: Task, wait: Wait | None, pull: str | None) -> Headline:
         return Headline("🟣", f"Done: {pull} is merged", "Nothing to do.")
     if task.verdict and task.state is State.BLOCKED:
         fail = f"FAIL after {counted(task.attempts, 'attempt')}: {_first(task.verdict.failures)}"
+        if task.parent:
+            push = f"Push a fix to {pull}, or comment" if pull else "Comment"
+            return Headline("❌", fail, f"{push} {code(f'/crew retry {task.key}')}.", needs_person=True)
         finish = f"Finish {pull}, which stays a draft, or edit" if pull else "Edit"
         return Headline("❌", fail, f"{finish} the issue and {_AGAIN}.", needs_person=True)
     if task.verdict and task.state is State.PASSED:

@@ -1,13 +1,17 @@
 """A report as the issue's comment and as the PR's body, laid out for a phone."""
 
+import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
 from bot.core.judge.verdict import Check, Outcome, Verdict
-from bot.core.report.model import JobRow, Report
+from bot.core.report.model import JobRow, Report, TaskRow
 from bot.core.report.text import block, code, codes, counted, duration, prose
 
 MAX_CHARACTERS = 65_000  # GitHub's limit, less room for the marker
+LEFT_SHOWN = 5
+TASKS_UNFOLDED = 12
+TABLE_CHARACTERS = 40_000
 RESULTS = {Outcome.PASS: "✅ PASS", Outcome.FAIL: "❌ FAIL", Outcome.NOT_VERIFIED: "⚠️ Not verified"}
 
 
@@ -23,7 +27,8 @@ def issue_comment(report: Report, html: bool = True) -> str:
 
 
 def pull_body(report: Report) -> str:
-    link = f"Closes #{report.issue}" if report.closes else f"Part of #{report.issue}"
+    closing = ", closes ".join(f"#{number}" for number in (report.issue, *report.also_closes))
+    link = f"Closes {closing}" if report.closes else f"Part of #{report.issue}"
     return _fit(f"{report.pull_headline}\n\n{link}", list(_body(report, True)), _footer(report, True))
 
 
@@ -52,8 +57,21 @@ def _body(report: Report, html: bool) -> Iterator[str]:
 def _parts(report: Report) -> Iterator[str | Fold]:
     if report.detail:
         yield block(report.detail)
+    yield from _left(report)
+    if report.reason:
+        yield from _tasks(report)
     if report.commit:
         yield from _checks(report, report.commit)
+    if report.read_first:
+        yield "\n".join(["**Read first**\n", *(f"- {code(path)}: {why}" for path, why in report.read_first)])
+    if report.skipped:
+        shown = ", ".join(f"{prose(id, 40)} ({prose(why, 40)})" for id, why in report.skipped[:20])
+        more = f" and {len(report.skipped) - 20:,} more" if len(report.skipped) > 20 else ""
+        yield f"Left alone: {shown}{more}."
+    if report.reason and not report.parallel:
+        yield prose(report.reason)
+    if report.grown:
+        yield f"🌱 The inferred scope grew to take in {codes(report.grown, 20)}."
     if report.trimmed:
         yield f"✂️ crew dropped edits outside the scope: {codes(report.trimmed, 20)}"
     if report.claim:
@@ -63,7 +81,46 @@ def _parts(report: Report) -> Iterator[str | Fold]:
         listed += [f"- and {len(report.files) - 100:,} more"] if len(report.files) > 100 else []
         yield Fold(f"{counted(len(report.files), 'file')} changed", "\n".join(listed))
     if report.jobs:
-        yield Fold("Time and cost of each job", "\n".join(map(_job_line, report.jobs)))
+        yield Fold("Time and cost of each job", "\n".join(map(_job_line, report.jobs[:100])))
+
+
+def _left(report: Report) -> Iterator[str | Fold]:
+    if report.left:
+        yield "**What is left**"
+    for item in report.left[:LEFT_SHOWN]:
+        yield item.line
+        if item.detail:
+            yield Fold("Evidence", block(item.detail)) if item.detail.count("\n") > 2 else block(item.detail)
+    if len(report.left) > LEFT_SHOWN:
+        yield f"The table has {len(report.left) - LEFT_SHOWN:,} more."
+
+
+def _tasks(report: Report) -> Iterator[str | Fold]:
+    """In a long list, the tasks that went well are folded."""
+    many = len(report.tasks) > TASKS_UNFOLDED
+    rest = [task for task in report.tasks if many and task.status.startswith(("✅", "⏸"))]
+    if shown := [task for task in report.tasks if not (many and task.status.startswith(("✅", "⏸")))]:
+        yield _table(shown, TABLE_CHARACTERS * len(shown) // len(report.tasks))
+    if rest:
+        table = _table(rest, TABLE_CHARACTERS * len(rest) // len(report.tasks))
+        yield Fold(counted(len(rest), "other task" if shown else "task"), table)
+
+
+def _table(tasks: list[TaskRow], room: int) -> str:
+    rows = ["| Task | Status | Files | Attempts | Commit |", "|---|---|---|--:|---|"]
+    for index, task in enumerate(tasks):
+        files = (
+            code(task.files[0])
+            if len(task.files) == 1
+            else counted(len(task.files), "file") * bool(task.files)
+        )
+        name = f"**{prose(task.id, 40)}** {prose(task.title, 60)}"
+        cells = (name, task.status, files, str(task.attempts or ""), (task.commit or "")[:7])
+        row = "| " + " | ".join(re.sub(r"(?<!\\)\|", r"\\|", cell) for cell in cells) + " |"
+        if (room := room - len(row)) < 0 and index:
+            return "\n".join([*rows, f"| and {len(tasks) - index:,} more | | | | |"])
+        rows.append(row)
+    return "\n".join(rows)
 
 
 def _job_line(job: JobRow) -> str:
@@ -96,7 +153,12 @@ def _footer(report: Report, html: bool, *more: str) -> str:
     facts = []
     if report.seconds is not None:
         attempts = sum(task.attempts for task in report.tasks)
-        facts = [counted(attempts, "attempt"), f"{duration(report.seconds)} of work", _cost(report)]
+        against = (
+            f", against {duration(report.lane_seconds)} for the lanes' builds in sum"
+            if report.lane_seconds
+            else ""
+        )
+        facts = [counted(attempts, "attempt"), f"{duration(report.seconds)} of work{against}", _cost(report)]
     return f"<sub>{' · '.join([*facts, *more, '`/crew help`'])}</sub>" if html else " · ".join(facts)
 
 

@@ -15,6 +15,14 @@ class TaskRow(Value):
     files: tuple[str, ...] = ()
     checks: tuple[Check, ...] = ()
     next_action: str  # Markdown
+    status: str = ""  # Markdown
+
+
+class Leftover(Value):
+    """A lane that needs a person."""
+
+    line: str  # Markdown
+    detail: str = ""
 
 
 class JobRow(Value):
@@ -43,7 +51,14 @@ class Report(Value):
     commit: str | None = None
     pushed: bool = True
     closes: bool = False
+    also_closes: tuple[int, ...] = ()
     parallel: bool = False
+    reason: str = ""  # the gate's, if the run has lanes
+    left: tuple[Leftover, ...] = ()
+    skipped: tuple[tuple[str, str], ...] = ()  # ids, each with why it was left alone
+    read_first: tuple[tuple[str, str], ...] = ()  # paths, each with why
+    grown: tuple[str, ...] = ()
+    lane_seconds: float | None = None  # the sum of all jobs
     checks: tuple[Check, ...] = ()
     tasks: tuple[TaskRow, ...] = ()
     files: tuple[str, ...] = ()

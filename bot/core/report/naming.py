@@ -1,6 +1,8 @@
 """Branch names, PR titles and commit messages, made from a title that anyone may have written."""
 
 import re
+from collections.abc import Container
+from itertools import count
 
 from slugify import slugify
 
@@ -19,6 +21,12 @@ def branch_name(issue: int, title: str) -> str:
     return f"crew/{issue}-{slugify(title, max_length=40, word_boundary=True, save_order=True) or 'task'}"
 
 
+def lane_branch(run_branch: str, id: str, taken: Container[str]) -> str:
+    name = f"{run_branch}--{slugify(id, max_length=40) or 'task'}"
+    names = (f"{name}-{number}" if number > 1 else name for number in count(1))
+    return next(name for name in names if name not in taken)
+
+
 def subject(title: str) -> str:
     """The title as a conventional commit's first line."""
     if not _CONVENTIONAL.match(title):
@@ -33,3 +41,7 @@ def subject(title: str) -> str:
 def commit_message(title: str, issue: int) -> str:
     """Never a closing keyword: only the PR's body can take that back."""
     return f"{subject(title)}\n\nRefs #{issue}\n"
+
+
+def merge_message(what: str, issue: int) -> str:
+    return f"chore: merge {safe(what, 'plain', 80)}\n\nRefs #{issue}\n"

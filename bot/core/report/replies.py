@@ -8,7 +8,9 @@ from bot.core.protocol import JobResult
 from bot.core.report.text import code
 
 COMMANDS = {
+    "plan": ("", "Shows what would happen, and builds nothing"),
     "go": ("", "Starts work, like the `crew:ready` label, even past an open PR or an assignee"),
+    "retry": (" [TASK]", "Takes the issue's present text, and tries again from the work so far"),
     "answer": (" TEXT", "Answers the question that a task is blocked on"),
     "status": ("", "Refreshes the report"),
     "help": ("", "Shows this list"),
@@ -61,6 +63,30 @@ def no_run() -> str:
 
 def no_such_branch(branch: str) -> str:
     return f"The branch {branch} does not exist."
+
+
+def no_such_task(id: str) -> str:
+    return f"No blocked task here has the id {code(id)}, so nothing was done."
+
+
+def nothing_to_retry() -> str:
+    return "Nothing here is blocked, so nothing was done."
+
+
+def nothing_to_do() -> str:
+    return "Every task in the list is ticked or marked to be left alone."
+
+
+def unreadable_source(path: str) -> str:
+    return f"Tasks: {path} is not a UTF-8 file on the base branch."
+
+
+def edited_since_approval() -> str:
+    return "It was edited after the approval, by someone without write access."
+
+
+def conflicts_in(paths: tuple[str, ...]) -> str:
+    return "\n".join(paths[:20])
 
 
 def unreadable_bundle() -> str:

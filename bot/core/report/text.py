@@ -1,6 +1,7 @@
 """Untrusted text made safe to post: redacted, cut short, and unable to ping, close or forge."""
 
 import re
+from collections.abc import Sequence
 from typing import Literal
 
 from bot.core.redact import redact
@@ -67,3 +68,8 @@ def duration(seconds: float) -> str:
     if hours:
         return f"{hours}h {minutes}m"
     return f"{minutes}m {seconds}s" if minutes and seconds else f"{minutes}m" if minutes else f"{seconds}s"
+
+
+def tasks(ids: Sequence[str], most: int = 3) -> str:
+    more = f" and {len(ids) - most:,} more" if len(ids) > most else ""
+    return f"task{'s' if len(ids) > 1 else ''} {', '.join(prose(id, 40) for id in ids[:most])}{more}"

@@ -1,9 +1,12 @@
 """Exactly what a task that can't start is waiting for."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import UTC, datetime
 
-from bot.core.report.text import code, counted, prose
+from bot.core.backlog.spec import Blocker
+from bot.core.lifecycle.facts import Delivery
+from bot.core.report.text import code, counted, prose, tasks
 
 
 @dataclass(frozen=True)
@@ -17,6 +20,38 @@ class Wait:
 def for_path(issue: int, pull: int | None, path: str) -> Wait:
     reason = f"for #{issue}, which holds {code(path)}"
     return Wait(reason, f"Merge or close #{pull} and it starts.") if pull else Wait(reason)
+
+
+def for_blocker(blocker: Blocker, state: Delivery, more: int) -> Wait:
+    name = code(str(blocker)) if blocker.repository else str(blocker)
+    reason = f"for {name}{f' and {more} more' if more else ''}"
+    if state is Delivery.OPEN:
+        return Wait(f"{reason}, which it depends on")
+    if state is Delivery.ELSEWHERE:
+        return Wait(f"{reason}, which is merged but has not reached the base branch")
+    trouble = "was closed without being done" if state is Delivery.DROPPED else "crew can't find or read"
+    return Wait(f"{reason}, which {trouble}", _DROP_DEPENDENCY, needs_person=True)
+
+
+def for_cycle(chain: Sequence[int]) -> Wait:
+    loop = " → ".join(f"#{number}" for number in chain)
+    return Wait(f"because its dependencies form a loop ({loop})", _DROP_DEPENDENCY, needs_person=True)
+
+
+def for_scout() -> Wait:
+    return Wait("for a scout to find which paths must change")
+
+
+def for_tasks(ids: Sequence[str]) -> Wait:
+    return Wait(f"for {tasks(ids)}")
+
+
+def for_lane(id: str, path: str) -> Wait:
+    return Wait(f"for {tasks([id])}, which holds {code(path)}")
+
+
+def for_turn() -> Wait:
+    return Wait("for its turn")
 
 
 def for_slot(limit: int) -> Wait:
@@ -55,3 +90,4 @@ def _clock(time: float) -> str:
 
 
 _GO_ANYWAY = "Comment `/crew go` to start anyway."
+_DROP_DEPENDENCY = "Correct or remove the dependency, then add `crew:ready` again."

@@ -55,7 +55,7 @@ def create_issue(ask: Ask) -> Json:
     if not title.strip():
         raise invalid("Issue", "missing_field", field="title")
     check_length("Issue", "title", title, 256)
-    check_length("Issue", "body", body)
+    check_length("Issue", "body", body, ask.world.issue_body_limit)
     # Anyone's labels are kept, as an issue template's are.
     labels = given_labels(ask)
     logins = ask.each("assignees", str) if ask.is_at_least("triage") else []

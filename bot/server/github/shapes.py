@@ -31,6 +31,10 @@ def issue(data: Any) -> Issue:
         assignees=tuple(person["login"] for person in data.get("assignees") or () if person),
         is_pull="pull_request" in data,
         node_id=data.get("node_id", ""),
+        repository=(data.get("repository_url") or "").partition("/repos/")[2],
+        dropped=data.get("state_reason") in ("not_planned", "duplicate"),
+        sub_issues=(data.get("sub_issues_summary") or {}).get("total", 0),
+        blocked_by=(data.get("issue_dependencies_summary") or {}).get("total_blocked_by", 0),
     )
 
 
@@ -62,4 +66,6 @@ def pull(data: Any) -> Pull:
         title=data["title"],
         body=data.get("body") or "",
         node_id=data["node_id"],
+        merge_commit=data.get("merge_commit_sha"),
+        merged_at=moment(data["merged_at"]) if data.get("merged_at") else 0,
     )

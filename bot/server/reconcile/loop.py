@@ -96,6 +96,6 @@ class Pass:
         if run:
             by_id = {other.id: other for other in (*self.snapshot.runs, run)}
             if save.finish:
-                self.answers[LastRun(run.issue)] = by_id.pop(run.id)
+                self.answers[LastRun(run.issue, run.kind)] = by_id.pop(run.id)
                 self.answers.pop(SpentSince(midnight(now)), None)
             self.snapshot = replace(self.snapshot, runs=tuple(by_id.values()))

@@ -11,16 +11,19 @@ from bot.core.diff import Diff
 from bot.core.errors import CrewError
 from bot.core.judge.ci import CiFacts
 from bot.core.lifecycle import questions as q
-from bot.core.lifecycle.facts import READY, Comment, Issue, IssueEvent, Pull, Sighting
+from bot.core.lifecycle.facts import READY, Comment, Delivery, Issue, IssueEvent, Pull, Sighting
 from bot.core.lifecycle.records import Run
 from bot.core.orders import library
+from bot.core.planning.plan import History
 from bot.core.protocol import Commands
+from bot.core.scope import Scope
 from bot.git.diff import DiffTooLarge, read_diff
 from bot.git.merge import merge
 from bot.git.project import read_commands, read_library
 from bot.git.trees import overlay
 from bot.server.github import shapes
 from bot.server.github.checks import read_checks, read_failure
+from bot.server.github.foreign import read_delivery
 from bot.server.reconcile.world import World
 from bot.server.store import events, jobs, runs
 
@@ -67,6 +70,37 @@ def _issue(question: q.IssueNow, world: World) -> Issue | None:
 @observe.register
 def _issue_events(question: q.IssueEvents, world: World) -> tuple[IssueEvent, ...]:
     return tuple(map(shapes.issue_event, world.project.pages(f"issues/{question.number}/events")))
+
+
+@observe.register
+def _sub_issues(question: q.SubIssues, world: World) -> tuple[Issue, ...]:
+    return tuple(map(shapes.issue, world.project.pages(f"issues/{question.number}/sub_issues")))
+
+
+@observe.register
+def _blocked_by(question: q.BlockedBy, world: World) -> tuple[Issue, ...]:
+    return tuple(map(shapes.issue, world.project.pages(f"issues/{question.number}/dependencies/blocked_by")))
+
+
+@observe.register
+def _foreign(question: q.Foreign, world: World) -> Delivery:
+    return read_delivery(world.project.client, question.repository, question.number, question.reader)
+
+
+@observe.register
+def _permissions(_: q.Permissions, world: World) -> Mapping[str, str]:
+    return world.project.app.token(world.project.installation).permissions
+
+
+@observe.register
+def _pull_files(question: q.PullFiles, world: World) -> tuple[str, ...]:
+    return tuple(file["filename"] for file in world.project.pages(f"pulls/{question.number}/files"))
+
+
+@observe.register
+def _past_builds(_: q.PastBuilds, world: World) -> History:
+    with world.engine.connect() as db:
+        return jobs.history(db, world.turn.id)
 
 
 @observe.register
@@ -129,7 +163,7 @@ def _sightings(question: q.Sightings, world: World) -> tuple[Sighting, ...]:
 @observe.register
 def _last_run(question: q.LastRun, world: World) -> Run | None:
     with world.engine.connect() as db:
-        return runs.latest(db, world.turn.id, question.issue, finished=True)
+        return runs.latest(db, world.turn.id, question.issue, question.kind, finished=True)
 
 
 @observe.register
@@ -198,7 +232,7 @@ def _commit(question: q.Commit, world: World) -> str:
 
 @observe.register
 def _merge(question: q.Merge, world: World) -> q.Merged:
-    return merge(world.mirror.git, question.base, question.ours, question.theirs)
+    return merge(world.mirror.git, question.base, question.ours, question.theirs, Scope(question.shared))
 
 
 @observe.register

@@ -2,18 +2,21 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from statistics import median
 from typing import Literal
 
 from sqlalchemy import ColumnElement, Connection, case, delete, func, insert, select, update
 
 from bot.core.lifecycle.actions import NewJob
 from bot.core.lifecycle.records import FOLLOW_UPS, JobStatus
+from bot.core.planning.plan import History
 from bot.core.protocol import Ending, JobKind, JobResult, Order
 from bot.server.store.database import upsert
 from bot.server.store.tables import bundles, jobs, repositories, runners, runs
 
 Direction = Literal["to runner", "from runner"]
 KEPT_LOG_CHARACTERS = 200_000
+HISTORY_JOBS = 50
 
 
 class LeaseLost(Exception):
@@ -154,6 +157,18 @@ def bundle(db: Connection, id: int, direction: Direction) -> bytes | None:
 def spent_by_finished_runs(db: Connection, repository: int, since: float) -> float:
     recent = (jobs.c.repository == repository) & (jobs.c.finished_at >= since)
     return db.scalar(select(func.sum(jobs.c.cost_usd)).join(runs).where(recent, runs.c.open.is_(None))) or 0
+
+
+def history(db: Connection, repository: int) -> History:
+    built = (
+        (jobs.c.repository == repository) & (jobs.c.kind == JobKind.BUILD) & jobs.c.finished_at.is_not(None)
+    )
+    query = select(jobs.c.finished_at - jobs.c.started_at, jobs.c.cost_usd).where(built)
+    if not (rows := db.execute(query.order_by(jobs.c.finished_at.desc()).limit(HISTORY_JOBS)).all()):
+        return History()
+    costs = [cost for _, cost in rows if cost is not None]
+    minutes = median(seconds for seconds, _ in rows) / 60
+    return History(minutes=minutes, cost_usd=median(costs) if costs else None, jobs=len(rows))
 
 
 def start_commit(db: Connection, id: int) -> str:

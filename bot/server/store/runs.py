@@ -5,7 +5,7 @@ from collections import defaultdict
 from sqlalchemy import ColumnElement, Connection, delete, insert, select, update
 
 from bot.core.judge.verdict import Verdict
-from bot.core.lifecycle.records import Job, Run, Task
+from bot.core.lifecycle.records import Job, Run, RunKind, Task
 from bot.server.store.database import upsert
 from bot.server.store.tables import jobs, runs, tasks, verdicts
 
@@ -20,8 +20,12 @@ def by_id(db: Connection, id: int) -> Run:
     return _load(db, runs.c.id == id)[0]
 
 
-def latest(db: Connection, repository: int, issue: int, *, finished: bool = False) -> Run | None:
-    query = select(runs.c.id).where(runs.c.repository == repository, runs.c.issue == issue)
+def latest(
+    db: Connection, repository: int, issue: int, kind: RunKind = RunKind.WORK, *, finished: bool = False
+) -> Run | None:
+    query = select(runs.c.id).where(
+        runs.c.repository == repository, runs.c.issue == issue, runs.c.kind == kind
+    )
     id = db.scalar((query.where(runs.c.open.is_(None)) if finished else query).order_by(runs.c.id.desc()))
     return by_id(db, id) if id else None
 
@@ -34,9 +38,9 @@ def recent(db: Connection, repository: int, most: int) -> tuple[Run, ...]:
 
 def save(db: Connection, repository: int, run: Run, before: Run | None, now: float, finish: bool) -> int:
     """Writes what differs from `before`. Inserting a second open run for an issue fails."""
-    row = {"details": run.model_dump(mode="json", exclude={"id", "issue", "tasks", "jobs"})}
+    row = {"details": run.model_dump(mode="json", exclude={"id", "kind", "issue", "tasks", "jobs"})}
     if run.id is None:
-        claim = insert(runs).values(repository=repository, issue=run.issue, open=True, **row)
+        claim = insert(runs).values(repository=repository, issue=run.issue, kind=run.kind, open=True, **row)
         id: int = db.execute(claim.returning(runs.c.id)).scalar_one()
     else:
         id = run.id
@@ -79,6 +83,13 @@ def _load(db: Connection, which: ColumnElement[bool]) -> tuple[Run, ...]:
     for job in db.execute(listed.where(jobs.c.run.in_(ids)).order_by(jobs.c.id)).mappings():
         jobs_of[job["run"]][job["key"]] = Job.model_validate(dict(job))
     return tuple(
-        Run(id=row.id, issue=row.issue, tasks=tuple(tasks_of[row.id]), jobs=jobs_of[row.id], **row.details)
+        Run(
+            id=row.id,
+            kind=row.kind,
+            issue=row.issue,
+            tasks=tuple(tasks_of[row.id]),
+            jobs=jobs_of[row.id],
+            **row.details,
+        )
         for row in rows
     )

@@ -41,6 +41,7 @@ runs = Table(
     Column("id", Integer, primary_key=True),
     Column("repository", ForeignKey("repositories.id"), nullable=False),
     Column("issue", Integer, nullable=False),
+    Column("kind", Text, nullable=False),
     Column("open", Boolean),  # true or NULL: NULLs never collide, so this row is the claim
     Column("details", JSON, nullable=False),
     UniqueConstraint("repository", "open", "issue", name="one_open_run_per_issue"),

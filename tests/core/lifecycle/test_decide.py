@@ -6,6 +6,7 @@ from bot.core.lifecycle import questions as q
 from bot.core.lifecycle.actions import Look, Save
 from bot.core.lifecycle.decide import decide
 from bot.core.lifecycle.facts import Actor, Comment, Issue, IssueEvent
+from bot.core.lifecycle.records import RunKind
 from bot.core.lifecycle.snapshot import Snapshot
 
 MAINTAINER = Actor("maintainer")
@@ -19,6 +20,7 @@ WORLD = {
     q.Consumed("label:5"): False,
     q.CanWrite("maintainer"): True,
     q.LastRun(1): None,
+    q.LastRun(1, RunKind.PLAN): None,
     q.Sightings(1): (),
     q.Branches(): {"main": "a" * 40},
     q.Content("a" * 40, ".github/crew.yml"): None,

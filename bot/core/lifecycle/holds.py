@@ -1,0 +1,51 @@
+"""Who holds which paths. Derived from the runs, and never stored."""
+
+from bot.core.diff import Diff
+from bot.core.judge.scope import strays
+from bot.core.lifecycle.bounds import granted
+from bot.core.lifecycle.records import State, Task
+from bot.core.lifecycle.scene import Scene
+from bot.core.planning.schedule import Claim, claim_for
+from bot.core.scope import Scope, file_pattern
+
+
+def claim_of(scene: Scene, task: Task) -> Claim:
+    return claim_for(task.key, task.spec, scene.config, (*task.grown, *granted(scene.run, task)))
+
+
+def want(scene: Scene) -> Claim:
+    """All of a run's paths, which it takes at once so that runs can't deadlock."""
+    run = scene.run
+    lanes = (lane for lane in run.lanes if lane.reserved or run.root.state is State.WAITING)
+    root = claim_for(run.root.key, run.root.spec.but(scope=()), scene.config, run.root.grown)
+    claims = [root, *(claim_of(scene, lane) for lane in lanes)] if run.lanes else [claim_of(scene, run.root)]
+    return Claim.union(str(run.issue), claims)
+
+
+def hold(scene: Scene) -> Claim | None:
+    root = scene.run.root
+    if root.state is not State.PASSED:
+        return want(scene) if root.active else None
+    is_shared = scene.bounds(root).is_shared
+    own, added = [p for p in root.files if not is_shared(p)], filter(is_shared, root.files)
+    return Claim(str(scene.run.issue), Scope.of_files(own), adds=Scope.of_files(added))
+
+
+def others_holds(scene: Scene) -> list[Claim]:
+    others = (run for run in scene.snapshot.work if run.issue != scene.run.issue)
+    return [claim for run in others if (claim := hold(scene.about(run)))]
+
+
+def is_free(scene: Scene, task: Task, wanted: Scope) -> bool:
+    siblings = (lane for lane in scene.run.lanes if lane.active and lane.key != task.key)
+    claims = [*others_holds(scene), *(claim_of(scene, lane) for lane in siblings)]
+    return not any(wanted.overlap(claim.scope) for claim in claims)
+
+
+def growth(scene: Scene, task: Task, diff: Diff) -> tuple[str, ...]:
+    """The strays of an inferred scope, if nobody holds any of them."""
+    bounds = scene.bounds(task)
+    if bounds.declared:
+        return ()
+    paths = [p for p in strays(bounds, diff) if not bounds.guards(p) and not bounds.frozen.covers(p)]
+    return tuple(map(file_pattern, paths)) if paths and is_free(scene, task, Scope.of_files(paths)) else ()

@@ -1,0 +1,67 @@
+"""Merging lanes into the run's branch, which moves only to a merge that was verified."""
+
+from bot.core.judge.verdict import Check, Outcome
+from bot.core.lifecycle.actions import Actions
+from bot.core.lifecycle.branch import arrived, push
+from bot.core.lifecycle.conclude import conclude, follow_up
+from bot.core.lifecycle.evidence import Evidence
+from bot.core.lifecycle.questions import Commit, Merge, MergeBase
+from bot.core.lifecycle.records import Cause, State, Task
+from bot.core.lifecycle.scene import Scene
+from bot.core.report import replies
+from bot.core.report.naming import merge_message
+
+
+def integrate(scene: Scene, root: Task) -> Actions:
+    batch = [scene.run.task(key) for key in root.batch]
+    if not batch:
+        return _gather(scene, root)
+    if arrived(scene, root):
+        merged = (lane.to(State.MERGED, scene.now, alone=False) for lane in batch)
+        return scene.save(root.but(batch=(), pushing=None), *merged)
+    tip = commit = scene.tip(root.branch)
+    assert tip and commit
+    for index, lane in enumerate(batch):
+        commit, conflicts = _merge(scene, commit, lane)
+        if conflicts and index:
+            return scene.save(root.but(batch=root.batch[:index]))
+        if conflicts:
+            return follow_up(
+                scene.with_tasks(root.but(batch=())), lane, Cause.CONFLICT, replies.conflicts_in(conflicts)
+            )
+    evidence = Evidence(scene, root)
+    verified = evidence.verify(commit, tip)
+    if verified.pending:
+        return scene.save(start=tuple(evidence.wanted)) if evidence.wanted else ()
+    if verified.result is Outcome.FAIL:
+        return _send_back(scene.with_tasks(root.but(batch=())), batch, verified)
+    return push(scene, root, commit)
+
+
+def _gather(scene: Scene, root: Task) -> Actions:
+    passed = sorted(
+        (lane for lane in scene.run.lanes if lane.state is State.PASSED), key=lambda lane: lane.since
+    )
+    batch = passed[:1] if any(lane.alone for lane in passed) else passed
+    return scene.save(root.but(batch=tuple(lane.key for lane in batch))) if batch else ()
+
+
+def _merge(scene: Scene, onto: str, lane: Task) -> tuple[str, tuple[str, ...]]:
+    assert lane.head
+    base = scene.ask(MergeBase(onto, lane.head))
+    if base in (onto, lane.head):
+        return lane.head if base == onto else onto, ()
+    merged = scene.ask(Merge(base, onto, lane.head, scene.bounds(lane).shared.patterns))
+    message = merge_message(f"task {lane.key}", scene.run.issue)
+    return scene.ask(Commit(merged.tree, (onto, lane.head), message, lane.since)), merged.conflicts
+
+
+def _send_back(scene: Scene, batch: list[Task], red: Check) -> Actions:
+    if len(batch) > 1:
+        return scene.save(*(lane.but(alone=True) for lane in batch))
+    lane = batch[0]
+    assert lane.verdict
+    clash = red.but(
+        name="integration", summary=f"Green alone, but red with the tasks already in: {red.summary}"
+    )
+    return conclude(scene, lane, lane.verdict.but(checks=(*lane.verdict.checks, clash)))

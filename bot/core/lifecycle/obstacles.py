@@ -1,0 +1,36 @@
+"""What keeps a run from asking for its paths."""
+
+from bot.core.backlog.closing import closes
+from bot.core.lifecycle.blockers import cycle, undelivered
+from bot.core.lifecycle.facts import Delivery
+from bot.core.lifecycle.questions import IssueNow, OpenPulls
+from bot.core.lifecycle.scene import Scene
+from bot.core.report import waits
+from bot.core.report.waits import Wait
+
+
+def obstacle(scene: Scene) -> Wait | None:
+    return None if scene.run.root.round else _taken_by_others(scene) or _blocked(scene)
+
+
+def _taken_by_others(scene: Scene) -> Wait | None:
+    run, snapshot = scene.run, scene.snapshot
+    issue = scene.ask(IssueNow(run.issue))
+    if run.forced or not issue:
+        return None
+    ours = {run.approver, snapshot.bot, scene.config.assignee or ""}
+    if others := [name for name in issue.assignees if name.casefold() not in map(str.casefold, ours)]:
+        return waits.for_assignee(others[0])
+    for pull in scene.ask(OpenPulls()):
+        if run.issue in closes(pull.body, snapshot.repository):
+            return waits.for_pull(pull.number)
+    return None
+
+
+def _blocked(scene: Scene) -> Wait | None:
+    if not (blockers := undelivered(scene)):
+        return None
+    if chain := cycle(scene, blockers):
+        return waits.for_cycle(chain)
+    blocker = min(blockers, key=lambda blocker: blockers[blocker] is Delivery.OPEN)
+    return waits.for_blocker(blocker, blockers[blocker], len(blockers) - 1)

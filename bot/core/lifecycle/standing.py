@@ -1,0 +1,126 @@
+"""Who starts now, across all of a repository's runs, and what the others wait for."""
+
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+
+from bot.core.lifecycle.budget import over_budget
+from bot.core.lifecycle.holds import hold, want
+from bot.core.lifecycle.lanes import dispatch
+from bot.core.lifecycle.obstacles import obstacle
+from bot.core.lifecycle.records import ROOT, Run, State, Task
+from bot.core.lifecycle.scene import Scene
+from bot.core.lifecycle.scouting import is_blind, scout_of
+from bot.core.lifecycle.snapshot import Snapshot
+from bot.core.planning.order import Entry, ranked
+from bot.core.planning.schedule import Claim, ForPath, admit
+from bot.core.protocol import JobKind
+from bot.core.report import waits
+from bot.core.report.waits import Wait
+from bot.core.scope import Scope
+
+LONG_WAIT_SECONDS = 1800
+
+
+@dataclass
+class Place:
+    """One run's share of the answer."""
+
+    starting: list[Task] = field(default_factory=list)
+    waits: dict[str, Wait] = field(default_factory=dict)  # by task
+
+
+@dataclass(frozen=True)
+class Standing:
+    snapshot: Snapshot
+    now: float
+
+    def scene(self, run: Run) -> Scene:
+        return Scene(self.snapshot, run, self.now)
+
+    def of(self, run: Run) -> Place:
+        return self._places.get(run.issue, Place()) if _may_start(run) else Place()
+
+    @cached_property
+    def _places(self) -> dict[int, Place]:
+        runs = [run for run in self.snapshot.work if _may_start(run) and run.issue not in self.snapshot.stuck]
+        if problem := self.snapshot.config_problem:
+            return {run.issue: Place(waits={ROOT: waits.for_config(problem)}) for run in runs}
+        places = {run.issue: self._candidates(self.scene(run)) for run in runs}
+        asking = self._in_order([run for run in runs if places[run.issue].starting])
+        queue = [(self.scene(run), task) for run in asking for task in places[run.issue].starting]
+        refused = {_name(scene, task): wait for scene, task in queue if (wait := self._paused(task))}
+        refused |= self._admit([entry for entry in queue if _name(*entry) not in refused])
+        spending = [(s, t) for s, t in queue if _name(s, t) not in refused and (t.parent or not s.run.lanes)]
+        refused |= {_name(scene, task): wait for scene, task, wait in over_budget(spending)}
+        for scene, task in queue:
+            if wait := refused.get(_name(scene, task)):
+                places[scene.run.issue].starting.remove(task)
+                places[scene.run.issue].waits[task.key] = wait
+        return places
+
+    def _candidates(self, scene: Scene) -> Place:
+        run = scene.run
+        if run.conducting:
+            return Place(*dispatch(scene))
+        if wait := obstacle(scene):
+            return Place(waits={ROOT: wait})
+        if blind := [task for task in run.workers if is_blind(task)]:
+            return Place([task for task in blind if not scout_of(scene, task)], {ROOT: waits.for_scout()})
+        return Place([run.root])
+
+    def _in_order(self, runs: list[Run]) -> list[Run]:
+        """Work that was sent back goes on before anything new takes its paths."""
+        if len(runs) < 2:
+            return runs
+        entries = [
+            Entry(want(self.scene(run)), (), run.root.spec.estimate_minutes or 10, run.root.spec.priority)
+            for run in runs
+        ]
+        rank = {name: index for index, name in enumerate(ranked(entries))}
+        return sorted(runs, key=lambda run: (run.conducting or not run.root.round, rank[str(run.issue)]))
+
+    def _paused(self, task: Task) -> Wait | None:
+        """One task that meets an agent's usage limit pauses all that would use that agent."""
+        agent = task.spec.agent or self.snapshot.config.agent
+        return waits.for_usage_limit(agent, self._pauses[agent]) if agent in self._pauses else None
+
+    @cached_property
+    def _pauses(self) -> dict[str, float]:
+        tasks = (task for run in self.snapshot.runs for task in run.tasks if task.paused_until > self.now)
+        default = self.snapshot.config.agent
+        return {t.spec.agent or default: t.paused_until for t in sorted(tasks, key=lambda t: t.paused_until)}
+
+    def _admit(self, queue: list[tuple[Scene, Task]]) -> dict[str, Wait]:
+        """Lanes and scouts need only a slot: a lane's run holds its paths, and a scout holds none."""
+        if not queue:
+            return {}
+        claims = [
+            Claim(_name(scene, task), Scope())
+            if task.parent or (is_blind(task) and not scene.run.lanes)
+            else replace(want(scene), starving=self.now - task.since > LONG_WAIT_SECONDS)
+            for scene, task in queue
+        ]
+        asking_paths = any(not task.parent for _, task in queue)
+        holders = [claim for run in self.snapshot.work if asking_paths and (claim := hold(self.scene(run)))]
+        jobs = (job for run in self.snapshot.work for job in run.jobs.values() if job.open)
+        limit = self.snapshot.config.max_parallel
+        slots = limit - sum(job.kind in (JobKind.BUILD, JobKind.SCOUT) for job in jobs)
+        return {
+            name: self._for_path(cause) if isinstance(cause, ForPath) else waits.for_slot(limit)
+            for name, cause in admit(claims, holders, slots).items()
+        }
+
+    def _for_path(self, cause: ForPath) -> Wait:
+        holder = self.snapshot.run_of(int(cause.holder))
+        assert holder
+        return waits.for_path(
+            holder.issue, holder.root.pull if holder.root.state is State.PASSED else None, cause.path
+        )
+
+
+def _may_start(run: Run) -> bool:
+    return run.root.state is State.WAITING or run.conducting
+
+
+def _name(scene: Scene, task: Task) -> str:
+    return f"{scene.run.issue}/{task.key}" if task.parent else str(scene.run.issue)

@@ -1,0 +1,59 @@
+"""What a report says about each lane."""
+
+from bot.core.judge.test_files import is_prose, is_test_file
+from bot.core.judge.verdict import Outcome
+from bot.core.lifecycle.records import Cause, Run, State, Task
+from bot.core.report.headline import headline
+from bot.core.report.model import Leftover
+from bot.core.report.text import prose, tasks
+from bot.core.report.waits import Wait
+
+READ_FIRST = 5
+_BUSY = {State.WORKING: "🔨 Working", State.JUDGING: "🔎 Checking", State.PASSED: "🔎 Merging"}
+
+
+def status(run: Run, lane: Task, outcome: Outcome, wait: Wait | None) -> str:
+    if lane.state is State.MERGED:
+        return "✅ In" if outcome is Outcome.PASS or run.conducting else "⚠️ In, not verified"
+    if lane.halt:
+        pull = f" #{lane.pull}" if lane.pull else ""
+        return f"❌ Failed{pull}" if lane.halt.cause is Cause.FAILED else f"🛑 Blocked{pull}"
+    if lane.state in _BUSY:
+        return _BUSY[lane.state]
+    if wait:
+        return f"⏸️ Waits {wait.reason}"
+    unmet = [key for key in lane.needs if run.task(key).state is not State.MERGED]
+    return f"⏸️ Needs {tasks(unmet)}" if unmet else "⏸️ Not started"
+
+
+def leftover(lane: Task) -> Leftover:
+    assert lane.halt
+    line = headline(lane, None, f"#{lane.pull}" if lane.pull else None)
+    failures = lane.verdict.failures if lane.verdict and lane.halt.cause is Cause.FAILED else ()
+    return Leftover(
+        line=f"**Task {prose(lane.key, 40)}.** {line.outcome}. {line.next_action}",
+        detail="\n\n".join(check.evidence for check in failures) or lane.halt.detail,
+    )
+
+
+def read_first(run: Run) -> tuple[tuple[str, str], ...]:
+    """Where a reviewer's attention is worth most: doubts, risky work, then what others built on."""
+    reasons: dict[str, str] = {}
+    merged = [lane for lane in run.lanes if lane.state is State.MERGED and lane.verdict]
+    for check in run.root.verdict.doubts if run.root.verdict and merged else ():
+        reasons |= dict.fromkeys(check.paths, f"{check.name} is not verified")
+    relied_on = {key for lane in merged for key in lane.needs}
+    for why, chosen in (
+        ("the contract", [lane for lane in merged if lane.spec.contract]),
+        ("risky, so it was reviewed", [lane for lane in merged if _was_reviewed(lane)]),
+        ("other tasks build on it", [lane for lane in merged if lane.key in relied_on]),
+        ("it took more than one attempt", [lane for lane in merged if lane.attempts > 1]),
+    ):
+        for lane in chosen:
+            if files := sorted(lane.files, key=lambda path: (is_prose(path), is_test_file(path))):
+                reasons.setdefault(files[0], why)
+    return tuple(reasons.items())[:READ_FIRST]
+
+
+def _was_reviewed(lane: Task) -> bool:
+    return bool(lane.verdict and any(check.name == "review" for check in lane.verdict.checks))
