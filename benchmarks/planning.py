@@ -100,6 +100,13 @@ def one_path_tasks(count):
     return (task(number, ("src/app.py", f"src/part{number}.py"), 5 + number % 50) for number in range(count))
 
 
+def tangled_tasks(count):
+    """Every pair overlaps, and each over a different path."""
+    return (
+        task(number, (f"src/p{number}/**", f"**/*_{number}.py"), 5 + number % 50) for number in range(count)
+    )
+
+
 def measure(make_tasks, count):
     backlog = backlog_of(make_tasks(count))
     began = time.process_time()
@@ -151,6 +158,7 @@ def print_growth():
         "100 tasks with globs": (glob_tasks, 100),
         "1,000 tasks with globs": (glob_tasks, 1000),
         "2,000 tasks on one path": (one_path_tasks, 2000),
+        "2,000 tasks whose globs all overlap": (tangled_tasks, 2000),
     }
     results = {name: measure_cold(*case) for name, case in cases.items()}
     smallest = results["100 tasks with globs"][0]

@@ -75,7 +75,8 @@ def show_plan(
     backlog: Backlog, config: Config, repository: Repository | None, parallel: Parallel | None, as_json: bool
 ) -> None:
     plan = make_plan(backlog, config, parallel=parallel)
-    if mistakes := plan.problems + plan.mistakes:
+    # A list with a held task is still worth showing. A lone task that can't be read is not.
+    if mistakes := tuple(dict.fromkeys(backlog.root.problems + plan.mistakes)):
         more = f" There are {len(mistakes) - MISTAKES_SHOWN:,} more." if mistakes[MISTAKES_SHOWN:] else ""
         raise CrewError(_plain(" ".join(map(prose, mistakes[:MISTAKES_SHOWN]))) + more)
     if as_json:

@@ -77,13 +77,19 @@ def test_config_and_list_come_from_head(plan, tmp_path):
         (TASKS.replace("Depends on: 2", "Depends on: 9"), (), "9"),
         (b"\xff\xfe", (), "not UTF-8"),
         ("", (), "empty"),
+        ("# One\n\nScope: ../other/a.py\n", (), "outside the repository"),
         ("# Shop\n\nTasks: TODO.md\n", (), "--repo"),
         (TASKS, ("--repo", "."), "not a git checkout"),
         (TASKS, ("--max", 0), "--max"),
     ],
-    ids=["cycle", "unknown", "binary", "empty", "no-repository", "no-checkout", "max"],
+    ids=["cycle", "unknown", "binary", "empty", "outside", "no-repository", "no-checkout", "max"],
 )
 def test_bad_input_gets_one_message(plan, text, flags, message):
     done = plan(text, "--json", *flags)
     assert (done.exit_code, done.stdout) == (2, "")
     assert message in done.stderr
+
+
+def test_one_unreadable_task_is_held_and_the_rest_are_planned(plan):
+    done = plan(TASKS.replace("Scope: docs", "Scope: ../docs"), "--json")
+    assert [task["held"] for task in json.loads(done.stdout)["tasks"]] == [False, False, False, True]

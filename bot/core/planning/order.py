@@ -2,12 +2,12 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from math import inf
 
 from bot.core.planning.graph import in_order, reverse
-from bot.core.planning.schedule import Claim
+from bot.core.planning.schedule import Claim, folders_above
 
 DEFAULT_MINUTES = 10.0
 _WHOLE_FOLDER = re.compile(r"(?:^|/)(?:\*+/)*(?:\*+(?:\.\w+)?)?$")
@@ -56,7 +56,7 @@ def _loads(entries: Sequence[Entry]) -> dict[str, list[float]]:
             work[place] += entry.minutes
     busiest: dict[str, float] = defaultdict(float)
     for place in work:
-        line = (place, *_folders_above(place))
+        line = (place, *folders_above(place))
         load = sum(work.get(folder, 0) for folder in line)
         for folder in line:
             busiest[folder] = max(busiest[folder], load)
@@ -66,10 +66,4 @@ def _loads(entries: Sequence[Entry]) -> dict[str, list[float]]:
 def _places(claim: Claim) -> set[str]:
     """Its files and outermost folders. The root is the empty name."""
     places = {_WHOLE_FOLDER.sub("", pattern.strip('"')) for pattern in claim.scope.patterns}
-    return {place for place in places if places.isdisjoint(_folders_above(place))}
-
-
-def _folders_above(path: str) -> Iterator[str]:
-    while path:
-        path = path.rpartition("/")[0]
-        yield path
+    return {place for place in places if places.isdisjoint(folders_above(place))}

@@ -1,14 +1,16 @@
 """Which waiting tasks start now, and what each of the others waits for."""
 
-from collections.abc import Iterable, Sequence
+import re
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from functools import lru_cache
+from functools import cached_property, lru_cache
 
 from bot.core.backlog.spec import TaskSpec
 from bot.core.config import Config
 from bot.core.scope import Scope
 
 NOTHING = Scope()
+_FROM_FIRST_WILDCARD = re.compile(r"(?:^|/)[^/*?{]*[*?{].*", re.DOTALL)
 
 
 @dataclass(frozen=True)
@@ -21,6 +23,8 @@ class Claim:
 
     def clash(self, other: "Claim") -> str | None:
         """A path that keeps the two from running together."""
+        if self._roots.isdisjoint(other._lineage) and other._roots.isdisjoint(self._lineage):
+            return None  # most pairs lie in different folders, and this is far quicker to see
         pairs = ((self.scope, other.scope), (self.rewrites, other.adds), (self.adds, other.rewrites))
         for mine, theirs in pairs:
             if mine and theirs and (path := mine.overlap(theirs)):
@@ -37,6 +41,17 @@ class Claim:
             adds=_joined(part.adds for part in parts),
             rewrites=_joined(part.rewrites for part in parts),
         )
+
+    @cached_property
+    def _roots(self) -> set[str]:
+        """Files and folders that between them hold all that it claims."""
+        patterns = self.scope.patterns + self.adds.patterns + self.rewrites.patterns
+        paths = (pattern[1:-1] if pattern[0] == pattern[-1] == '"' else pattern for pattern in patterns)
+        return {_FROM_FIRST_WILDCARD.sub("", path).rstrip("/") for path in paths}
+
+    @cached_property
+    def _lineage(self) -> set[str]:
+        return self._roots.union(*map(folders_above, self._roots))
 
 
 @dataclass(frozen=True)
@@ -71,6 +86,13 @@ def claim_for(name: str, spec: TaskSpec, config: Config, extra: tuple[str, ...] 
         return Claim(name, NOTHING)
     scope, adds = _split(spec.scope + extra + spec.shared, config.shared + spec.shared, spec.rewrites)
     return Claim(name, scope, adds=adds, rewrites=scope_of(spec.rewrites))
+
+
+def folders_above(path: str) -> Iterator[str]:
+    """Ends with the root, whose name is empty."""
+    while path:
+        path = path.rpartition("/")[0]
+        yield path
 
 
 @lru_cache(maxsize=8192)

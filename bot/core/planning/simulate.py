@@ -6,8 +6,9 @@ from dataclasses import dataclass
 from heapq import heappop, heappush
 
 from bot.core.planning.graph import reverse
+from bot.core.planning.lines import Line, line_for
 from bot.core.planning.order import Entry
-from bot.core.planning.schedule import NOTHING, Claim, ForPath, admit, scope_of
+from bot.core.planning.schedule import Claim, ForPath, admit
 
 
 @dataclass(frozen=True)
@@ -55,15 +56,6 @@ def simulate(entries: Sequence[Entry], slots: int) -> list[Turn]:
                     queue.add(other)
 
 
-class _Line:
-    """Tasks that all want one path in the same way, so that whoever keeps `want` out keeps them all out."""
-
-    def __init__(self, path: str, *ways: bool) -> None:
-        scope, adds, rewrites = (scope_of((f'"{path}"',)) if wanted else NOTHING for wanted in ways)
-        self.want = Claim("", scope, adds=adds, rewrites=rewrites)
-        self.ranks: list[int] = []  # a heap
-
-
 class _Queue:
     """Asks `admit` only about tasks that might start. Asking about all at every step is quadratic."""
 
@@ -71,9 +63,9 @@ class _Queue:
         self._claims = claims
         self._hopeful: list[int] = []  # a heap of ranks
         self._holders: dict[str, Claim] = {}
-        self._lines: dict[tuple[str, bool, bool, bool], _Line] = {}
-        self._behind: dict[str, set[_Line]] = defaultdict(set)  # by the holder that they wait for
-        self._came_from: dict[int, _Line] = {}
+        self._lines: dict[Line, list[int]] = defaultdict(list)  # heaps of ranks
+        self._behind: dict[str, set[Line]] = defaultdict(set)  # by the holder that they wait for
+        self._came_from: dict[int, Line] = {}
 
     def add(self, rank: int) -> None:
         heappush(self._hopeful, rank)
@@ -99,23 +91,20 @@ class _Queue:
             self._call_first(line)
 
     def _line_up(self, rank: int, wait: ForPath) -> None:
-        claim, path = self._claims[rank], wait.path
-        key = (path, claim.scope.covers(path), claim.adds.covers(path), claim.rewrites.covers(path))
-        if key not in self._lines:
-            self._lines[key] = _Line(*key)
-        heappush(self._lines[key].ranks, rank)
-        self._behind[wait.holder].add(self._lines[key])
+        line = line_for(self._claims[rank], self._holders[wait.holder], wait.path)
+        heappush(self._lines[line], rank)
+        self._behind[wait.holder].add(line)
 
-    def _move_up(self, line: _Line) -> None:
-        if not line.ranks:
+    def _move_up(self, line: Line) -> None:
+        if not self._lines[line]:
             return
-        if holder := next((name for name, claim in self._holders.items() if line.want.clash(claim)), None):
-            self._behind[holder].add(line)
+        if holders := [name for name, claim in self._holders.items() if line.waits_for(claim)]:
+            self._behind[holders[0]].add(line)
         else:
             self._call_first(line)
 
-    def _call_first(self, line: _Line) -> None:
-        if line.ranks:
-            rank = heappop(line.ranks)
+    def _call_first(self, line: Line) -> None:
+        if self._lines[line]:
+            rank = heappop(self._lines[line])
             self._came_from[rank] = line
             self.add(rank)

@@ -100,7 +100,7 @@ def scope_words(task: PlannedTask) -> str:
     if task.review_only:
         return "review only"
     if not task.scope:
-        return "" if task.skipped else "unknown; planned by its dependencies alone"
+        return "" if task.skipped or task.held else "unknown; planned by its dependencies alone"
     return codes(task.scope, 3) + (" (inferred)" if task.scope_source is ScopeSource.INFERRED else "")
 
 
@@ -110,7 +110,7 @@ def in_starting_order(plan: Plan) -> list[PlannedTask]:
 
 
 def span(minutes: float) -> str:
-    return duration(minutes * 60) if minutes else "0m"
+    return duration(minutes * 60).removesuffix(" 0m") if minutes else "0m"
 
 
 def _next_step(plan: Plan) -> str:

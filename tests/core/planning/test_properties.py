@@ -17,6 +17,7 @@ from tests.support.needs import shared
 
 FILES = ["src/a.py", "src/b.py", "src/ui/c.ts", "src/ui/d.py", "docs/e.md", "f.txt", "g.txt", "h.txt"]
 PATTERNS = [*FILES, *FILES, "src/ui", "src/*.py", "*.ts", "docs/**", "{f,g}.txt", "?.txt", "CHANGELOG.md"]
+PATTERNS += ["**/t_*.py", "*_a.py", "src/u*/*.ts", "src/api/", "src/?/*.md", "{docs,src/ui}/*.md"]
 
 
 def random_tasks(random):
@@ -75,6 +76,7 @@ def test_the_plan_is_safe_and_is_what_a_run_does(seed):
         together = one.start_minutes < ends[other.id] and other.start_minutes < ends[one.id]
         if together or one.wave == other.wave:
             mine, theirs = claims[one.id].scope, claims[other.id].scope
+            assert not mine.overlap(theirs)
             assert not any(mine.covers(path) and theirs.covers(path) for path in FILES)
             assert not claims[one.id].clash(claims[other.id])
     for conflict in plan.conflicts:
@@ -98,7 +100,9 @@ def test_a_wide_claim_outlasts_an_endless_stream_of_narrow_ones(seed):
         narrow = [claim for claim in narrow if claim.name in waits]
 
 
-@pytest.mark.parametrize("make_tasks", [benchmark.glob_tasks, benchmark.one_path_tasks])
+@pytest.mark.parametrize(
+    "make_tasks", [benchmark.glob_tasks, benchmark.one_path_tasks, benchmark.tangled_tasks]
+)
 def test_scheduling_work_grows_in_line_with_the_backlog(make_tasks, monkeypatch):
     asked = []
     monkeypatch.setattr(simulate, "admit", lambda *given: asked.extend(given[0]) or admit(*given))
