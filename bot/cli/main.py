@@ -7,7 +7,7 @@ import click
 
 from bot.core.errors import CrewError
 
-COMMANDS = ("demo", "run", "plan", "judge", "serve", "runner", "localhub")
+COMMANDS = ("demo", "run", "plan", "judge", "serve", "runner", "board", "localhub")
 
 
 class BadInput(click.ClickException):

@@ -6,6 +6,8 @@ Every request carries `Authorization: Bearer <runner token>`. A refusal is `{"er
     POST /runner/jobs/<id>/heartbeat?fence=N    Heartbeat -> 204
     GET  /runner/jobs/<id>/bundle?fence=N       the commits of the job that GitHub doesn't have
     POST /runner/jobs/<id>/result?fence=N       multipart files `result` (JobResult) and `bundle` -> 204
+    GET  /runner/jobs/<id>/board?fence=N        Board; add `&path=P` to learn its owner
+    POST /runner/jobs/<id>/board?fence=N        files `post` (Posting) and `bundle` -> BoardPost, or 422
 
 A job route answers 409 once the lease is lost. Sending a result twice is harmless.
 """
@@ -15,6 +17,7 @@ from enum import StrEnum
 
 from pydantic import ConfigDict, Field
 
+from bot.core.board.posts import BoardPost
 from bot.core.model import Value
 
 PROTOCOL_VERSION = 1
@@ -101,6 +104,19 @@ class Heartbeat(Value):
     log: str = Field(default="", max_length=MAX_LOG_CHARACTERS)  # output since the last one
 
 
+class Holding(Value):
+    task: str
+    paths: tuple[str, ...]
+    frozen: bool = False  # a contract, which the task owns
+
+
+class Board(Value):
+    task: str  # the reader's
+    posts: tuple[BoardPost, ...]
+    holdings: tuple[Holding, ...]
+    owner: str | None = None
+
+
 class Ending(StrEnum):
     FINISHED = "finished"  # for a verify job, also when a step was red
     AGENT_FAILED = "agent_failed"
@@ -146,6 +162,8 @@ class Answer(Value):
     question: str = ""
     scope: tuple[str, ...] = ()
     tasks: tuple[ProposedTask, ...] = ()
+    verdict: str = ""
+    findings: tuple[str, ...] = ()
 
 
 class JobResult(Value):
@@ -156,4 +174,5 @@ class JobResult(Value):
     seconds: float = 0
     resume_at: float | None = None  # when a usage limit resets, if the agent said
     leaks: tuple[str, ...] = ()  # files of the work that hold one of the runner's own secrets
+    synced: str | None = None  # the latest commit of the run's branch that `crew board sync` merged in
     bundle_sha256: str | None = None  # None when the checkout was left as it was found

@@ -65,6 +65,7 @@ class Blueprint:
             steps=tuple(self._steps),
             resume_at=end.resume_at,
             leaks=self._work.leaks(secrets) if bundle else (),
+            synced=self._work.synced,
             bundle_sha256=hashlib.sha256(bundle).hexdigest() if bundle else None,
         )
         return result, bundle

@@ -31,11 +31,7 @@ def check_out(
     path: Path, lease: Lease, bundle: Path | None, target: Path, seconds_left: Callable[[], float]
 ) -> Repository:
     """Makes a checkout of the order's commit, and returns the cache that it borrows from."""
-
-    def check_time() -> None:
-        if seconds_left() <= 0:
-            raise OutOfTime(f"the fetch ran past the time limit of {lease.order.timeout_seconds:g} seconds")
-
+    check_time = _time_check(lease, seconds_left)
     remote, commit = Remote(lease.clone_url, lease.token), lease.order.commit
     with locked(path.with_suffix(".lock"), check_time):
         cache, fetcher = Repository.bare(path), _Interruptible(path, check_time)
@@ -49,6 +45,21 @@ def check_out(
         cache.run("clone", "--quiet", "--shared", "--no-checkout", "--template=", no_push, ".", str(target))
     Repository(target).run("checkout", "--quiet", "-B", BRANCH, commit)
     return cache
+
+
+def fetch(path: Path, lease: Lease, commit: str, seconds_left: Callable[[], float]) -> None:
+    """Brings one more commit into the cache, and so within reach of the job's checkout."""
+    check_time = _time_check(lease, seconds_left)
+    with locked(path.with_suffix(".lock"), check_time):
+        _obtain(_Interruptible(path, check_time), Remote(lease.clone_url, lease.token), commit)
+
+
+def _time_check(lease: Lease, seconds_left: Callable[[], float]) -> Callable[[], None]:
+    def check_time() -> None:
+        if seconds_left() <= 0:
+            raise OutOfTime(f"the fetch ran past the time limit of {lease.order.timeout_seconds:g} seconds")
+
+    return check_time
 
 
 def is_crews_own(cache: Repository, commit: str) -> bool:

@@ -14,8 +14,9 @@ from tenacity import (
     wait_exponential_jitter,
 )
 
+from bot.core.board.posts import BoardPost, Posting
 from bot.core.errors import CrewError
-from bot.core.protocol import Heartbeat, JobResult, Lease, LeaseRequest
+from bot.core.protocol import Board, Heartbeat, JobResult, Lease, LeaseRequest
 
 log = logging.getLogger(__name__)
 TIMEOUT_SECONDS = 60
@@ -55,6 +56,14 @@ class Client:
     def result(self, lease: Lease, result: JobResult, bundle: bytes | None) -> None:
         files = {"result": result.model_dump_json().encode()} | ({"bundle": bundle} if bundle else {})
         self._send("POST", _route(lease, "result"), files=files)
+
+    def board(self, lease: Lease, path: str | None = None) -> Board:
+        reply = self._send("GET", _route(lease, "board"), params={"path": path})
+        return Board.model_validate_json(reply.content)
+
+    def post(self, lease: Lease, posting: Posting, bundle: bytes | None) -> BoardPost:
+        files = {"post": posting.model_dump_json().encode()} | ({"bundle": bundle} if bundle else {})
+        return BoardPost.model_validate_json(self._send("POST", _route(lease, "board"), files=files).content)
 
     def _send(
         self, method: str, route: str, timeout: float = TIMEOUT_SECONDS, **body: Any

@@ -4,7 +4,7 @@ import logging
 import threading
 import time
 from collections.abc import Callable
-from contextlib import closing, suppress
+from contextlib import closing, nullcontext, suppress
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -14,10 +14,12 @@ from bot.git.repository import GitError, Remote
 from bot.runner import agents
 from bot.runner.agents.base import AgentUnavailable
 from bot.runner.blueprint import Blueprint, verify
-from bot.runner.cache import OutOfTime, cache_path, check_out, is_crews_own
+from bot.runner.board import JobBoard
+from bot.runner.cache import OutOfTime, cache_path, check_out, fetch, is_crews_own
 from bot.runner.client import Client, Refused, Unreachable, patiently
 from bot.runner.environment import Environments
 from bot.runner.folders import scratch
+from bot.runner.hatch import hatch
 from bot.runner.isolation import Sandbox
 from bot.runner.output import Redactor, Tail
 from bot.runner.populate import Incomplete, populate
@@ -109,7 +111,14 @@ class Job:
             work.disturb()
         is_retry = order.kind is JobKind.BUILD and order.attempt > 1
         may_repair_set_up = is_retry and is_crews_own(cache, order.commit)
-        return Blueprint(order, workspace, work, agent, may_repair_set_up).run(self._redact.secrets)
+        board = JobBoard(machine.client, lease, work, self._redact, self._fetch)
+        with hatch(workspace.programs, board.answer) if order.kind is JobKind.BUILD else nullcontext():
+            return Blueprint(order, workspace, work, agent, may_repair_set_up).run(self._redact.secrets)
+
+    def _fetch(self, commit: str) -> None:
+        cached = cache_path(self._machine.settings.folder, self._lease)
+        with suppress(Killed):  # the job's own thread reports that
+            fetch(cached, self._lease, commit, self._processes.seconds_left)
 
     def _workspace(self, folder: Path, cache: Path) -> Workspace:
         machine, settings = self._machine, self._machine.settings

@@ -8,6 +8,7 @@ import hashlib
 import os
 import shutil
 import subprocess
+import threading
 import time
 from collections.abc import Collection, Iterable, Iterator
 from contextlib import contextmanager
@@ -17,6 +18,8 @@ from typing import IO, cast
 
 from bot.core.errors import CrewError
 from bot.core.protocol import MAX_BUNDLE_BYTES
+from bot.core.scope import Scope
+from bot.git.merge import merge
 from bot.git.repository import Author, Repository
 
 AUTHOR = Author("crew", "crew@localhost")
@@ -54,6 +57,10 @@ class Work:
         self._tree = self._start = self._store.run("rev-parse", f"{commit}^{{tree}}")
         self._baseline: _Baseline | None = _Baseline()
         self._nested: set[bytes] = set()
+        self.synced: str | None = None  # the last commit that was merged in
+        self._proposed: tuple[str, str] | None = None  # a commit, and the tree with it merged in
+        self._call: _Baseline | None = None  # set while an agent's changes are being kept
+        self._turn = threading.Lock()  # the board's requests come on another thread
 
     @property
     def changed(self) -> bool:
@@ -74,8 +81,12 @@ class Work:
         if self._baseline is None:
             altered = {path: self._fingerprint(path) for path in self._altered()}
             self._baseline = _Baseline(frozenset(self._untracked()), altered)
-        baseline = self._baseline
-        yield
+        baseline = self._call = self._baseline
+        try:
+            yield
+        finally:
+            with self._turn:
+                self._call = None
         self._tree, nested = self._stage(baseline)
         self._nested |= nested
 
@@ -88,6 +99,37 @@ class Work:
         self._git("read-tree", "--reset", "-u", before)
         self._git("read-tree", "--reset", self._tree)
         self.disturb()
+
+    def checkpoint(self, secrets: Collection[str]) -> bytes | None:
+        """The bundle of the work so far, in the middle of a call."""
+        with self._so_far():
+            if leaks := self.leaks(secrets):
+                raise UnusableWork(f"Nothing was posted: remove the key or token from {', '.join(leaks)}.")
+            return self.bundle()
+
+    def propose_merge(self, commit: str) -> tuple[bytes, tuple[str, ...]]:
+        """The patch that merges a commit into the work so far, and the paths in conflict."""
+        with self._so_far():
+            parents = list(dict.fromkeys(filter(None, (self._commit, self.synced))))
+            ours = self._store.commit(self._tree, parents, "The job's work", AUTHOR, time.time())
+            merged = merge(self._store, self._store.merge_base(ours, commit), ours, commit, Scope())
+            self._proposed = commit, merged.tree
+            return self._store.output("diff-tree", "-p", "--binary", ours, merged.tree), merged.conflicts
+
+    def accept_merge(self) -> None:
+        """The patch is in the checkout. Its files are tracked from now on, even if .gitignore lists them."""
+        with self._turn:
+            if self._proposed and self._call:
+                (self.synced, self._tree), self._proposed = self._proposed, None
+                self._git("read-tree", "--reset", self._tree)
+
+    @contextmanager
+    def _so_far(self) -> Iterator[None]:
+        with self._turn:
+            if not self._call:
+                raise UnusableWork("This phase is read-only. Leave that to a phase that may change files.")
+            self._tree, _ = self._stage(self._call)
+            yield
 
     def keep_only_additions(self) -> None:
         """Drops every change to a file that was already there."""

@@ -1,5 +1,6 @@
 """Where a job's commands run: its checkout, private folders, environment and sandbox."""
 
+import os
 import tempfile
 from collections.abc import Iterable, Mapping
 from contextlib import nullcontext
@@ -29,11 +30,19 @@ class Workspace:
     def checkout(self) -> Path:
         return self.folder / "work"
 
+    @property
+    def programs(self) -> Path:
+        """Comes first on the agent's PATH, if the job has made it."""
+        return self.folder / "bin"
+
     def new_folder(self) -> Path:
         return Path(tempfile.mkdtemp(prefix="call-", dir=self.folder))
 
     def agent_environment(self, variables: Iterable[str]) -> dict[str, str]:
-        return self.environments.for_agent(variables) | self._environment()
+        env = self.environments.for_agent(variables) | self._environment()
+        if self.programs.exists():
+            env["PATH"] = f"{self.programs}{os.pathsep}{env.get('PATH', os.defpath)}"
+        return env
 
     def run_agent(self, launch: Launch, stall_seconds: float | None) -> Exit:
         sandbox = self.sandbox and self.sandbox.with_login(launch.env)

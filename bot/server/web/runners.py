@@ -4,18 +4,17 @@ import hmac
 import select
 from hashlib import sha256
 from time import monotonic, time
-from typing import TypeVar
 
 from flask import Blueprint, Response, abort, request
-from pydantic import BaseModel, ValidationError
 
 from bot.core import protocol
 from bot.core.protocol import Heartbeat, JobResult, Lease, LeaseRequest
 from bot.server.github.client import RateLimited, Refused, Unavailable
 from bot.server.services import Services
 from bot.server.store import jobs
+from bot.server.web import board
+from bot.server.web.parsing import fence, parse, upload
 
-M = TypeVar("M", bound=BaseModel)
 TOKEN_RETRY_SECONDS = 5
 
 
@@ -36,7 +35,7 @@ def routes(services: Services) -> Blueprint:
 
     @blueprint.post("/lease")
     def lease() -> Response:
-        asking = _parse(LeaseRequest, request.get_data())
+        asking = parse(LeaseRequest, request.get_data())
         if asking.protocol != protocol.PROTOCOL_VERSION:
             versions = f"protocol {asking.protocol}, but the server speaks {protocol.PROTOCOL_VERSION}"
             abort(400, f"This runner speaks {versions}: install the same version of crew on both.")
@@ -54,29 +53,30 @@ def routes(services: Services) -> Blueprint:
 
     @blueprint.post("/jobs/<int(max=2147483647):id>/heartbeat")
     def heartbeat(id: int) -> Response:
-        beat = _parse(Heartbeat, request.get_data())
+        beat = parse(Heartbeat, request.get_data())
         with services.engine.begin() as db:
-            jobs.renew(db, id, _fence(), time() + seconds, beat.log)
+            jobs.renew(db, id, fence(), time() + seconds, beat.log)
         return Response(status=204)
 
     @blueprint.get("/jobs/<int(max=2147483647):id>/bundle")
     def bundle(id: int) -> Response:
         with services.engine.begin() as db:
-            jobs.renew(db, id, _fence(), time() + seconds)
+            jobs.renew(db, id, fence(), time() + seconds)
             content = jobs.bundle(db, id, "to runner") or abort(404, "This job has no bundle.")
         return Response(content, mimetype="application/octet-stream")
 
     @blueprint.post("/jobs/<int(max=2147483647):id>/result")
     def result(id: int) -> Response:
         request.max_content_length = protocol.MAX_BUNDLE_BYTES + 2 * protocol.MAX_RESULT_BYTES
-        outcome = _parse(JobResult, _upload("result", protocol.MAX_RESULT_BYTES) or b"")
-        work = _upload("bundle", protocol.MAX_BUNDLE_BYTES)
+        outcome = parse(JobResult, upload("result", protocol.MAX_RESULT_BYTES) or b"")
+        work = upload("bundle", protocol.MAX_BUNDLE_BYTES)
         if outcome.bundle_sha256 != (sha256(work).hexdigest() if work else None):
             abort(400, "The bundle does not match its checksum; send it again.")
         with services.background.waking() as (db, wake):
-            wake(jobs.finish(db, id, _fence(), outcome, work, time()))
+            wake(jobs.finish(db, id, fence(), outcome, work, time()))
         return Response(status=204)
 
+    blueprint.register_blueprint(board.routes(services))
     return blueprint
 
 
@@ -110,23 +110,3 @@ def _hung_up() -> bool:
     poll = select.poll()
     poll.register(request.environ["gunicorn.socket"], select.POLLIN)
     return bool(poll.poll(0))
-
-
-def _fence() -> int:
-    fence = request.args.get("fence", type=int)
-    return fence if fence is not None and 0 <= fence < 2**31 else abort(400, "The fence number is missing.")
-
-
-def _upload(name: str, limit: int) -> bytes | None:
-    content = file.read(limit + 1) if (file := request.files.get(name)) else None
-    if content and len(content) > limit:
-        abort(413, f"The {name} is over {limit // 2**20} MB.")
-    return content
-
-
-def _parse(model: type[M], content: bytes) -> M:
-    try:
-        return model.model_validate_json(content)
-    except ValidationError as error:
-        first = error.errors()[0]
-        abort(400, f"Not a {model.__name__}: {'.'.join(map(str, first['loc']))} {first['msg']}.")
