@@ -21,7 +21,8 @@ A, B = write("src/a.py", "A = 2\n"), write("src/b.py", "B = 2\n")
 
 @pytest.fixture(scope="module")
 def two_runners(tmp_path_factory):
-    deployment = Deployment(tmp_path_factory.mktemp("board") / ("deep" * 25))
+    """In a folder whose name alone is too long for a socket's address."""
+    deployment = Deployment(tmp_path_factory.mktemp("board") / ("deep" * 28))
     try:
         deployment.start_server()
         for _ in range(2):
@@ -79,6 +80,7 @@ def test_lanes_on_two_runners_share_one_ordered_board(two_runners):
 
 
 def test_a_checkpoint_reaches_the_other_lane_which_keeps_its_own_work(two_runners):
+    two_runners.start_runner(1)  # both agents wait in their slots, and the checkpoint must be verified
     token = two_runners.env["CREW_RUNNER_TOKEN"]
     owner = write("src/a.py", token) + refused("post CONTRACT src/a.py 'A is 2'", "token from src/a.py")
     owner += A + "crew board post CONTRACT src/a.py 'A is 2'\n" + awaiting("2] DONE")

@@ -136,11 +136,6 @@ def _held_by_others(task: Task, run: Run, others: Sequence[Run]) -> Iterator[tup
             if other.root.state is State.PASSED:
                 yield Scope.of_files(other.root.files), holder
             else:
-                holders = (other.root, *(lane for lane in other.lanes if lane.reserved))
-                for each in holders:
-                    yield (
-                        Scope(
-                            each.grown if each.key == other.root.key and other.lanes else _paths(other, each)
-                        ),
-                        holder,
-                    )
+                workers = (task for task in other.workers if task.reserved or not task.parent)
+                paths = (path for worker in workers for path in _paths(other, worker))
+                yield Scope((*other.root.grown, *paths)), holder

@@ -22,9 +22,9 @@ def routes(services: Services) -> Blueprint:
     def leased(db: Connection, id: int) -> tuple[int, int, str]:
         """The job's repository, run and task."""
         jobs.renew(db, id, fence(), time() + services.settings.crew_lease_seconds)
-        job = db.execute(
-            select(tables.jobs.c["repository", "run", "task", "kind"]).where(tables.jobs.c.id == id)
-        ).one()
+        column = tables.jobs.c
+        about = select(column.repository, column.run, column.task, column.kind)
+        job = db.execute(about.where(column.id == id)).one()
         if job.kind != JobKind.BUILD:
             abort(403, "Only a build job has a board.")
         return job.repository, job.run, job.task
