@@ -26,6 +26,7 @@ The agent is scripted: no model is called, and nothing leaves this machine.
   #1  The agent does the work.
   #2  The agent breaks a test and says that all tests pass.
   #3  Needs a file that #1 holds, so it waits until the maintainer merges.
+  #4  Four tasks. Three run side by side, all add to one changelog, and they end as one PR.
 """
 
 
@@ -51,7 +52,7 @@ def command(as_json: bool) -> None:
 class Story:
     """Plays the maintainer, and watches that each part of the opening comes true."""
 
-    OUTCOMES = (Outcome.PASS, Outcome.FAIL, Outcome.PASS)
+    OUTCOMES = (Outcome.PASS, Outcome.FAIL, Outcome.PASS, Outcome.PASS)
 
     def __init__(self, stack: Stack) -> None:
         self._stack, self._merged, self._waited = stack, False, False
@@ -71,7 +72,11 @@ class Story:
         return first.state == State.MERGED and all(report.outcome for report in reports)
 
     def ran_as_told(self, reports: Sequence[Report]) -> bool:
-        return self._waited and tuple(report.outcome for report in reports) == self.OUTCOMES
+        return (
+            self._waited
+            and reports[-1].parallel
+            and tuple(report.outcome for report in reports) == self.OUTCOMES
+        )
 
 
 def _sample(folder: Path) -> Path:

@@ -51,9 +51,13 @@ def _seconds(value: object) -> object:
     return seconds
 
 
+def _one_or_more(value: object) -> object:
+    return [value] if isinstance(value, str) else value
+
+
 Patterns = Annotated[
     tuple[Annotated[str, AfterValidator(_checked_pattern)], ...],
-    BeforeValidator(lambda value: [value] if isinstance(value, str) else value),
+    BeforeValidator(_one_or_more),
 ]
 Dollars = Annotated[
     float,
@@ -85,6 +89,17 @@ class Escalation(Value):
     effort: Name | None = None
 
 
+class Review(Value):
+    """What makes a change risky enough for a reviewer: money, auth and deletion."""
+
+    words: Annotated[tuple[str, ...], BeforeValidator(_one_or_more)] = (
+        *("payment", "billing", "invoice", "refund", "payout", "money"),
+        *("auth", "authentication", "authorization", "authorisation", "oauth", "login", "password"),
+        *("delete", "deletion", "purge", "erase"),
+    )
+    paths: Patterns = ("**/auth/", "**/auth.*", "*billing*", "*payment*")
+
+
 class Budget(Value):
     task: Dollars = 5
     day: Dollars = 100
@@ -105,6 +120,7 @@ class Config(Value):
     timeout: Seconds = 1800.0
     stall: Seconds = 600.0
     budget: Budget = Budget()
+    review: Review = Review()
     assignee: str | None = None
     stack: int = Field(default=3, ge=0)
     lane_prs: bool = False

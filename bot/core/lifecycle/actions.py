@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from typing import Any
 
+from bot.core.board.posts import BoardPost
 from bot.core.lifecycle.questions import Question
 from bot.core.lifecycle.records import Run
 from bot.core.protocol import Order
@@ -27,6 +28,7 @@ class Save:
     start: tuple[NewJob, ...] = ()
     cancel: tuple[str, ...] = ()
     consume: str | None = None
+    posts: tuple[BoardPost, ...] = ()
     finish: bool = False
     reserves: bool = False  # it takes paths that were free in this snapshot, so no other such may join it
 

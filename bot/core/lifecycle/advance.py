@@ -11,6 +11,7 @@ from bot.core.lifecycle.lanes import plan_lanes
 from bot.core.lifecycle.preview import preview
 from bot.core.lifecycle.publish import publish
 from bot.core.lifecycle.records import Run, RunKind, State, Task
+from bot.core.lifecycle.reviewing import review_pull
 from bot.core.lifecycle.scene import Scene
 from bot.core.lifecycle.scouting import hear_scouts, is_blind
 from bot.core.lifecycle.snapshot import Snapshot
@@ -36,8 +37,9 @@ def advance(snapshot: Snapshot, run: Run, now: float) -> Actions:
 
 def _rules(scene: Scene) -> Iterator[Callable[[], Actions]]:
     run = scene.run
-    if run.kind is RunKind.PLAN:
-        yield partial(preview, scene)
+    if run.kind is not RunKind.WORK:
+        if not scene.snapshot.config_problem:
+            yield partial(preview if run.kind is RunKind.PLAN else review_pull, scene)
         return
     yield partial(end, scene)
     if run.root.ended or scene.snapshot.config_problem:

@@ -9,7 +9,8 @@ from bot.core.lifecycle.records import Run, Task
 def spec_of(run: Run, task: Task) -> TaskSpec:
     """With its growth. The root of lanes may change what any of them may, and owes no tests of its own."""
     if task.parent or not run.lanes:
-        return task.spec.but(scope=task.spec.scope + task.grown) if task.grown else task.spec
+        spec = task.spec.but(expected_tests="") if task.delivered else task.spec
+        return spec.but(scope=spec.scope + task.grown) if task.grown else spec
     specs = [lane.spec for lane in run.lanes]
     strict = all(spec.scope_source is ScopeSource.DECLARED for spec in specs)
     patterns = (p for each in run.tasks for p in (*each.grown, *(each.spec.shared if each.parent else ())))

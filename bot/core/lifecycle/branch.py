@@ -2,8 +2,10 @@
 
 from dataclasses import dataclass
 
+from bot.core.judge.scope import strays
+from bot.core.judge.test_files import is_test_file
 from bot.core.lifecycle.actions import Actions, Push
-from bot.core.lifecycle.questions import Commit, Contains, Merge, MergeBase, Tree, WorkTree
+from bot.core.lifecycle.questions import Changes, Commit, Contains, Merge, MergeBase, Overlay, Tree, WorkTree
 from bot.core.lifecycle.records import Cause, Job, Task
 from bot.core.lifecycle.scene import Scene
 from bot.core.report.naming import commit_message, merge_message
@@ -13,6 +15,18 @@ def offer(scene: Scene, task: Task, job: Job) -> str | None:
     """The job's tree as a commit that crew wrote. The agent's own history is never used."""
     tree = scene.ask(WorkTree(job.id))
     return commit_for(scene, task, job, tree, job.parents) if tree else None
+
+
+def synced(scene: Scene, task: Task, job: Job) -> Job:
+    """Where the agent merged the run's branch in, that commit is a parent, if it really is on the branch."""
+    commit, target = job.result and job.result.synced, scene.tip(task.target)
+    if not commit or not target or not task.parent or not scene.ask(Contains(target, commit)):
+        return job
+    if scene.ask(Contains(job.parents[-1], commit)):
+        return job
+    return job.but(
+        parents=(commit,) if scene.ask(Contains(commit, job.parents[0])) else (job.parents[0], commit)
+    )
 
 
 def commit_for(scene: Scene, task: Task, job: Job, tree: str, parents: tuple[str, ...]) -> str:
@@ -53,9 +67,12 @@ def footing(scene: Scene, task: Task, target: str, merge: bool) -> Footing:
     tip = scene.tip(task.branch)
     commit = tip if tip and not scene.ask(Contains(target, tip)) else target
     parents: tuple[str, ...] = (commit,)
-    if task.unpushed and (earlier := offer(scene, task, scene.run.jobs[task.unpushed])):
+    job = synced(scene, task, scene.run.jobs[task.unpushed]) if task.unpushed else None
+    if job and (earlier := offer(scene, task, job)):
         # The agent goes on from work that was never pushed; that commit stays out of the history.
-        commit, parents = earlier, scene.run.jobs[task.unpushed].parents
+        commit, parents = earlier, job.parents
+    if review := scene.run.jobs.get(task.feedback.tests_from or ""):
+        commit = _with_reproducing_tests(scene, task, commit, review)
     base = target if commit == target else scene.ask(MergeBase(target, commit))
     if not merge or base == target:
         return Footing(commit, parents, base)
@@ -63,3 +80,15 @@ def footing(scene: Scene, task: Task, target: str, merge: bool) -> Footing:
     parents = (target,) if scene.ask(Contains(target, parents[0])) else (parents[0], target)
     commit = scene.ask(Commit(merged.tree, parents, merge_message(task.target, scene.run.issue), task.since))
     return Footing(commit, parents, target, merged.conflicts)
+
+
+def _with_reproducing_tests(scene: Scene, task: Task, commit: str, review: Job) -> str:
+    if not (tree := scene.ask(WorkTree(review.id))) or isinstance(
+        diff := scene.ask(Changes(review.commit, tree)), str
+    ):
+        return commit
+    forbidden = set(strays(scene.bounds(task), diff))
+    tests = tuple(path for path in diff.paths if is_test_file(path) and path not in forbidden)
+    if not tests:
+        return commit
+    return scene.ask(Commit(scene.ask(Overlay(commit, tree, tests)), (commit,), "The reviewer's tests\n", 0))

@@ -1,10 +1,12 @@
 """Handing a task to an agent, from its work so far."""
 
+from bot.core.board.posts import BoardPost, PostType, line
 from bot.core.lifecycle.actions import NewJob
 from bot.core.lifecycle.branch import Footing, footing
 from bot.core.lifecycle.budget import reservation
-from bot.core.lifecycle.records import Cause, State, Task
+from bot.core.lifecycle.records import Cause, Run, State, Task
 from bot.core.lifecycle.scene import Scene
+from bot.core.orders.errands import review_order
 from bot.core.orders.work_order import Briefing, WorkOrder, build_order
 from bot.core.protocol import AgentChoice, JobKind, Order
 from bot.core.report import replies
@@ -17,9 +19,15 @@ def begin(scene: Scene, task: Task) -> tuple[Task, NewJob | None]:
     started = task.to(
         State.WORKING, scene.now, round=task.round + 1, attempts=task.attempts + 1, base=start.base
     )
+    started = started.but(heard=len(scene.run.posts), awaits=()) if task.parent else started
     scene = scene.with_tasks(started)
-    work = build_order(_briefing(scene, started, start), scene.library)
-    order = agent_order(scene, started, JobKind.BUILD, start.commit, work)
+    if task.spec.review_only:
+        work = review_order(task.spec, context_of(scene, task), None, (), scene.library)
+    else:
+        work = build_order(_briefing(scene, started, start), scene.library)
+    order = agent_order(
+        scene, started, JobKind.REVIEW if task.spec.review_only else JobKind.BUILD, start.commit, work
+    )
     back_off = scene.snapshot.patience.retry_seconds if task.mishap else 0
     return started, NewJob(started.build_key, task.key, order, start.parents, back_off)
 
@@ -69,4 +77,12 @@ def _briefing(scene: Scene, task: Task, start: Footing) -> Briefing:
         context=context_of(scene, task),
         notes=[(lane.spec.title, run.summary_of(lane)) for lane in before],
         conflicts=start.conflicts,
+        board=[line(post) for post in run.posts if _concerns(post, task, run)] if task.parent else None,
     )
+
+
+def _concerns(post: BoardPost, lane: Task, run: Run) -> bool:
+    answers_it = (
+        post.re is not None and 0 < post.re <= len(run.posts) and run.posts[post.re - 1].author == lane.key
+    )
+    return post.to == lane.key or answers_it or post.type is PostType.CONTRACT

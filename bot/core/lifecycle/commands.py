@@ -9,8 +9,9 @@ from bot.core.lifecycle.actions import REPORT, Actions, Post, Save
 from bot.core.lifecycle.claim import approve, claim
 from bot.core.lifecycle.preview import plan
 from bot.core.lifecycle.questions import IssueNow, LastRun
-from bot.core.lifecycle.records import Cause, Run, State
+from bot.core.lifecycle.records import Cause, Feedback, Run, State
 from bot.core.lifecycle.request import Request
+from bot.core.lifecycle.reviewing import review
 from bot.core.lifecycle.snapshot import Snapshot
 from bot.core.report import replies
 from bot.core.report.markdown import issue_comment
@@ -67,7 +68,9 @@ def _retry(snapshot: Snapshot, request: Request, text: str, now: float) -> Actio
     name = re.sub(r"(?i)^task +", "", text).strip("`#. ")
     if name and name.casefold() not in blocked:
         return request.reply(replies.no_such_task(name))
-    if not blocked and run.root.active:
+    if run.root.state is State.PASSED and run.root.verdict and (doubts := run.root.verdict.doubts):
+        run = run.with_tasks(run.root.but(feedback=Feedback(checks=doubts)))
+    elif not blocked and run.root.active:
         return request.reply(replies.nothing_to_retry())
     issue = snapshot.ask(IssueNow(run.issue))
     on_issue = replace(request, issue=issue, comment=None) if issue and request.issue.is_pull else request
@@ -82,6 +85,7 @@ _HANDLERS: dict[str, Callable[[Snapshot, Request, str, float], Actions]] = {
     "plan": plan,
     "go": _go,
     "retry": _retry,
+    "review": review,
     "status": _status,
     "answer": _answer,
     "help": _help,

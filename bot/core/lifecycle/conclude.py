@@ -12,7 +12,8 @@ def conclude(scene: Scene, task: Task, verdict: Verdict) -> Actions:
         return scene.save_and_cancel(task.blocked(Cause.INCOMPLETE, "", scene.now))
     if not verdict.failures:
         return scene.save_and_cancel(task.to(State.PASSED, scene.now, feedback=Feedback()))
-    feedback = task.feedback.but(checks=verdict.failures)
+    rejected = any(check.name == "review" for check in verdict.failures)
+    feedback = task.feedback.but(checks=verdict.failures, tests_from=task.review_job if rejected else None)
     if may_try_again(scene.run, task):
         return scene.save_and_cancel(task.reopened(feedback, task.allowance - task.attempts, scene.now))
     return scene.save_and_cancel(task.but(feedback=feedback).blocked(Cause.FAILED, "", scene.now))

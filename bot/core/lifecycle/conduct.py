@@ -1,10 +1,15 @@
 """The root of lanes at work: it opens the run's branch, integrates, and is judged once no lane can move."""
 
+from bot.core.judge.verdict import Verdict
 from bot.core.lifecycle.actions import Actions
+from bot.core.lifecycle.board import recall_owners, settle_claims
 from bot.core.lifecycle.branch import arrived, push
+from bot.core.lifecycle.checkpoints import integrate_checkpoint
 from bot.core.lifecycle.integration import integrate
+from bot.core.lifecycle.judging import checks_of_lanes
 from bot.core.lifecycle.lanes import live
 from bot.core.lifecycle.records import Cause, Feedback, Run, State, Task
+from bot.core.lifecycle.reviewing import reviewed
 from bot.core.lifecycle.scene import Scene
 from bot.core.report import replies
 
@@ -27,8 +32,12 @@ def conduct(scene: Scene, root: Task) -> Actions:
     assert root.base
     if going and not tip:
         return push(scene, root, root.base)
-    if root.pushing and not root.batch and arrived(scene, root):
+    if root.pushing == root.base and arrived(scene, root):
         return scene.save(root.but(pushing=None))
+    if steps := settle_claims(scene) or recall_owners(scene) or integrate_checkpoint(scene, root):
+        return steps
+    if root.checkpoint:
+        return ()
     if steps := integrate(scene, root):
         return steps
     merged = {lane.key for lane in scene.run.lanes if lane.state is State.MERGED}
@@ -36,6 +45,10 @@ def conduct(scene: Scene, root: Task) -> Actions:
         return ()
     if going or root.feedback != Feedback():
         return scene.save(root.to(State.WAITING, scene.now))  # to reserve a changed scope, or for an agent
+    if all(lane.spec.review_only for lane in scene.run.lanes):
+        return scene.save(
+            reviewed(root, Verdict(commit=root.base, checks=checks_of_lanes(scene.run)), "", scene.now)
+        )
     if not tip or tip == root.base:
         return scene.save(root.blocked(Cause.INCOMPLETE, "", scene.now))
     return scene.save(root.judging(tip, scene.now))

@@ -1,4 +1,4 @@
-"""Evidence that runners gather: the project's own commands on a commit, in a job with no agent."""
+"""Evidence that runners gather: the project's own commands on a commit, and a reviewer's verdict."""
 
 from dataclasses import dataclass, field
 from hashlib import sha256
@@ -6,12 +6,15 @@ from hashlib import sha256
 from bot.core.diff import Diff
 from bot.core.judge.blame import blame
 from bot.core.judge.proof import ProofPlan, check_proof, proof_plan
+from bot.core.judge.review import check_review
 from bot.core.judge.verdict import Check, Outcome
 from bot.core.judge.verify import check_verify
 from bot.core.lifecycle.actions import NewJob
+from bot.core.lifecycle.build import agent_order, context_of
 from bot.core.lifecycle.questions import Commit, Overlay, Tree
 from bot.core.lifecycle.records import JobStatus, Task
 from bot.core.lifecycle.scene import Scene
+from bot.core.orders.errands import review_order
 from bot.core.protocol import Commands, JobKind, JobResult, Order
 
 
@@ -33,6 +36,9 @@ class Evidence:
         return blame(commands, first, self._result(commit, commands, "again"), self._result(base, commands))
 
     def proof(self, commit: str, base: str, diff: Diff) -> Check | None:
+        if self.task.delivered:
+            earlier = self.task.verdict.checks if self.task.verdict else ()
+            return next((check for check in earlier if check.name == "proof"), None)
         plan, commands = proof_plan(self.task.spec, diff), self.scene.commands
         if not isinstance(plan, ProofPlan):
             return plan
@@ -45,6 +51,20 @@ class Evidence:
         return check_proof(
             plan, self._result(tests_alone, Commands(setup=commands.setup, test=commands.test))
         )
+
+    def review(self, commit: str, base: str) -> Check:
+        scene, task = self.scene, self.task
+        job = scene.run.jobs.get(key := self.review_key(commit))
+        if job and job.status is not JobStatus.CANCELLED:
+            return check_review(job.result)
+        work = review_order(task.spec, context_of(scene, task), base, task.feedback.checks, scene.library)
+        order = agent_order(scene, task, JobKind.REVIEW, commit, work)
+        # The builder may have spent all that the task had, and a reviewer must not be starved by that.
+        self.wanted.append(NewJob(key, task.key, order.but(budget_usd=scene.config.budget.task)))
+        return check_review(None)
+
+    def review_key(self, commit: str) -> str:
+        return f"review:{self.task.key}:{self.scene.ask(Tree(commit))}:{self.task.asked_at}"
 
     def _result(self, commit: str, commands: Commands, variant: str = "") -> JobResult | None:
         """Keyed by the tree, so that the same files are never tested twice."""

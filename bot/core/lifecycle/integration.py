@@ -1,7 +1,8 @@
 """Merging lanes into the run's branch, which moves only to a merge that was verified."""
 
+from bot.core.board.posts import BoardPost, PostType
 from bot.core.judge.verdict import Check, Outcome
-from bot.core.lifecycle.actions import Actions
+from bot.core.lifecycle.actions import Actions, Save
 from bot.core.lifecycle.branch import arrived, push
 from bot.core.lifecycle.conclude import conclude, follow_up
 from bot.core.lifecycle.evidence import Evidence
@@ -17,8 +18,11 @@ def integrate(scene: Scene, root: Task) -> Actions:
     if not batch:
         return _gather(scene, root)
     if arrived(scene, root):
-        merged = (lane.to(State.MERGED, scene.now, alone=False) for lane in batch)
-        return scene.save(root.but(batch=(), pushing=None), *merged)
+        merged = (lane.to(State.MERGED, scene.now, alone=False, delivered=True) for lane in batch)
+        news = BoardPost(
+            type=PostType.INTEGRATED, text=f"task {', '.join(root.batch)}"[:200], commit=root.pushing
+        )
+        return (Save(scene.run.with_tasks(root.but(batch=(), pushing=None), *merged), posts=(news,)),)
     tip = commit = scene.tip(root.branch)
     assert tip and commit
     for index, lane in enumerate(batch):
@@ -27,7 +31,10 @@ def integrate(scene: Scene, root: Task) -> Actions:
             return scene.save(root.but(batch=root.batch[:index]))
         if conflicts:
             return follow_up(
-                scene.with_tasks(root.but(batch=())), lane, Cause.CONFLICT, replies.conflicts_in(conflicts)
+                scene.with_tasks(root.but(batch=())),
+                lane.refunded(),
+                Cause.CONFLICT,
+                replies.conflicts_in(conflicts),
             )
     evidence = Evidence(scene, root)
     verified = evidence.verify(commit, tip)

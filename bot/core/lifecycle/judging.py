@@ -1,5 +1,6 @@
 """Gathering the evidence on a task's head, and gathering it again when the head or its checks change."""
 
+from bot.core.judge.review import needs_review
 from bot.core.judge.tasks import check_tasks
 from bot.core.judge.verdict import Check, Verdict
 from bot.core.lifecycle.actions import Actions, OpenPull, WakeAt
@@ -32,12 +33,23 @@ def judge(scene: Scene, task: Task) -> Actions:
         return conclude(scene, task, Verdict(commit=head, checks=scene.diff_checks(task, diff)))
     evidence = Evidence(scene, task)
     verified = evidence.verify(head, base)
-    more = _of_lanes(scene.run) if scene.run.lanes and not task.parent else [evidence.proof(head, base, diff)]
+    is_whole = scene.run.lanes and not task.parent
+    more = [*checks_of_lanes(scene.run)] if is_whole else [*filter(None, [evidence.proof(head, base, diff)])]
+    findings = task.findings if task.findings and task.base == base else scene.diff_checks(task, diff)
+    # Lanes were reviewed one by one, and a change that has already failed isn't worth a reviewer's time.
+    worth_it = not verified.pending and not Verdict(commit=head, checks=(*findings, verified)).failures
+    if worth_it and (task.attempts or not is_whole) and needs_review(task.spec, diff, scene.config.review):
+        more.append(evidence.review(head, base))
+        task = task.but(review_job=evidence.review_key(head))
     if evidence.wanted or not task.findings or task.base != base:
-        task = task.but(base=base, files=diff.paths, findings=scene.diff_checks(task, diff))
+        task = task.but(
+            base=base,
+            files=tuple(sorted({*diff.paths, *(task.files if task.delivered else ())})),
+            findings=findings,
+        )
         return scene.save(task, start=tuple(evidence.wanted))
     if not _has_ci(scene, task):
-        verdict = Verdict(commit=head, checks=(*task.findings, verified, *filter(None, more)))
+        verdict = Verdict(commit=head, checks=(*task.findings, verified, *more))
         return () if verdict.pending else conclude(scene, task, verdict)
     if not task.pull:
         return open_pull(scene, task)
@@ -77,10 +89,10 @@ def _has_ci(scene: Scene, task: Task) -> bool:
     return not task.parent or scene.config.lane_prs
 
 
-def _of_lanes(run: Run) -> list[Check | None]:
+def checks_of_lanes(run: Run) -> tuple[Check, ...]:
     merged = {lane.key: lane.verdict for lane in run.lanes if lane.state is State.MERGED and lane.verdict}
     failed = [lane.key for lane in run.lanes if lane.halt and lane.halt.cause is Cause.FAILED]
-    return list(check_tasks(merged, failed, [lane.key for lane in run.lanes if lane.key not in merged]))
+    return tuple(check_tasks(merged, failed, [lane.key for lane in run.lanes if lane.key not in merged]))
 
 
 def _judge_again(scene: Scene, task: Task, head: str) -> Actions:

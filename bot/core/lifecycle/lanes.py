@@ -3,6 +3,7 @@
 from dataclasses import replace
 
 from bot.core.lifecycle.actions import Actions, Save
+from bot.core.lifecycle.board import awaited
 from bot.core.lifecycle.holds import claim_of
 from bot.core.lifecycle.questions import PastBuilds
 from bot.core.lifecycle.records import Cause, Run, State, Task
@@ -53,7 +54,7 @@ def dispatch(scene: Scene) -> tuple[list[Task], dict[str, Wait]]:
     for lane in sorted(run.lanes, key=lambda lane: (not lane.round, lane.rank)):
         if lane.state is not State.WAITING:
             continue
-        if unmet := [key for key in lane.needs if key not in merged]:
+        if unmet := [key for key in lane.needs if key not in merged] or awaited(run, lane):
             found[lane.key] = waits.for_tasks(unmet)
         elif not lane.reserved or not run.reason or not scene.tip(lane.target):
             found[lane.key] = waits.for_turn()

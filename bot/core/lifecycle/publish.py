@@ -1,17 +1,20 @@
 """From a finished build to crew's own commit on the task's branch, audited before the push."""
 
+from bot.core.board.posts import PostType
 from bot.core.diff import Diff
 from bot.core.judge.agent import check_agent
 from bot.core.judge.diff_checks import stops_push
 from bot.core.judge.scope import strays
 from bot.core.judge.verdict import Verdict
 from bot.core.lifecycle.actions import Actions, Save
-from bot.core.lifecycle.branch import arrived, commit_for, offer, push
+from bot.core.lifecycle.board import parked
+from bot.core.lifecycle.branch import arrived, commit_for, offer, push, synced
 from bot.core.lifecycle.conclude import conclude, follow_up
 from bot.core.lifecycle.holds import growth
 from bot.core.lifecycle.interruptions import NOT_THE_AGENT, interrupted
 from bot.core.lifecycle.questions import Changes, Contains, Merge, Overlay
-from bot.core.lifecycle.records import Cause, Job, Task
+from bot.core.lifecycle.records import Cause, Job, State, Task
+from bot.core.lifecycle.reviewing import finish_review
 from bot.core.lifecycle.scene import Scene
 from bot.core.report import replies
 
@@ -21,8 +24,12 @@ def publish(scene: Scene, task: Task) -> Actions:
     if not job.result:
         return () if job.open else follow_up(scene, task.refunded(), Cause.RUNNER, replies.job_cancelled())
     kept = task if job.result.ending in NOT_THE_AGENT else task.but(unpushed=job.key, leaks=job.result.leaks)
-    if paused := interrupted(scene, kept.refunded(), job):
+    if paused := interrupted(scene, kept.refunded(), job) or parked(scene, kept.refunded(), job):
         return scene.save(paused)
+    if task.spec.review_only:
+        return scene.save(finish_review(scene, task, job.result))
+    if (merged_in := synced(scene, task, job)) != job:
+        job, task = merged_in, task.but(base=merged_in.parents[-1])
     tip = scene.tip(task.branch)
     if arrived(scene, task):
         return scene.save(task.judging(tip, scene.now))
@@ -34,6 +41,9 @@ def publish(scene: Scene, task: Task) -> Actions:
     ):
         return (Save(scene.run.with_tasks(task.but(grown=(*task.grown, *new))), reserves=True),)
     task, commit = _take_stock(scene, task, job, commit)
+    if commit == task.base and _is_partly_in(scene, task):
+        verdict = task.verdict or Verdict(commit=commit, checks=())
+        return scene.save(task.to(State.MERGED, scene.now, unpushed=None, verdict=verdict))
     if commit == tip:
         return scene.save(task.judging(tip, scene.now))
     assert task.base
@@ -50,6 +60,12 @@ def publish(scene: Scene, task: Task) -> Actions:
             return follow_up(scene, task.but(unpushed=None).refunded(), Cause.REFUSED, replies.branch_moved())
         commit = commit_for(scene, task, job, merged.tree, (tip, *job.parents[1:]))
     return push(scene, task.but(unpushed=job.key), commit)
+
+
+def _is_partly_in(scene: Scene, lane: Task) -> bool:
+    """Then a round may end with nothing more to add."""
+    announced = (post for post in scene.run.posts if post.type is PostType.INTEGRATED and post.to == lane.key)
+    return not lane.mishap and not lane.feedback.checks and (lane.delivered or any(announced))
 
 
 def _take_stock(scene: Scene, task: Task, job: Job, commit: str) -> tuple[Task, str]:

@@ -200,6 +200,14 @@ class WorkTree(Question[str | None]):
     """The tree that a job left behind; None if its bundle can't be read."""
 
     job: int
+    checkpoint: int | None = None  # as it was at this post
+
+
+@dataclass(frozen=True)
+class PullHead(Question[str]):
+    """Fetched by the PR's number, since a fork's branch is not in the repository."""
+
+    number: int
 
 
 @dataclass(frozen=True)

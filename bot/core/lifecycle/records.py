@@ -5,6 +5,7 @@ from enum import StrEnum
 from typing import Self
 
 from bot.core.backlog.spec import Backlog, Parallel, TaskSpec
+from bot.core.board.posts import BoardPost
 from bot.core.judge.verdict import Check, Verdict
 from bot.core.model import Value
 from bot.core.protocol import JobKind, JobResult
@@ -28,6 +29,7 @@ class State(StrEnum):
 class RunKind(StrEnum):
     WORK = "work"
     PLAN = "plan"  # a scout answers `/crew plan`; nothing is held or built
+    REVIEW = "review"  # `/crew review` on a PR, likewise
 
 
 class Cause(StrEnum):
@@ -43,6 +45,7 @@ class Cause(StrEnum):
     REFUSED = "refused"
     QUESTION = "question"
     BUDGET = "budget"
+    REVIEWED = "reviewed"  # a review-only run has nothing to merge
     PULL_CLOSED = "pull_closed"
     ISSUE_CLOSED = "issue_closed"
     ISSUE_GONE = "issue_gone"
@@ -57,6 +60,7 @@ class Feedback(Value):
     """Why a task was reopened. Only the latest is kept, so work orders don't grow with history."""
 
     checks: tuple[Check, ...] = ()
+    tests_from: str | None = None  # the review job whose reproducing tests go into the checkout
     merge: bool = False  # bring the target in first
 
 
@@ -75,6 +79,10 @@ class Task(Value):
     reserved: bool = False  # a lane whose scope the run holds
     alone: bool = False  # a lane that was in a red batch, and is now tried by itself
     batch: tuple[str, ...] = ()  # the lanes that the root is integrating
+    delivered: bool = False  # a lane that was in once, so further rounds only add to that
+    heard: int = 0  # the last post that its work order, or for the root crew itself, has taken in
+    awaits: tuple[int, ...] = ()  # the posts that a lane stopped for
+    checkpoint: int | None = None  # the post whose checkpoint the root is integrating
     grown: tuple[str, ...] = ()  # patterns that an inferred scope has grown into
 
     round: int = 0  # how often it was started; names its build job
@@ -99,6 +107,7 @@ class Task(Value):
     leaks: tuple[str, ...] = ()
     trimmed: tuple[str, ...] = ()
     findings: tuple[Check, ...] = ()  # the checks of the head's diff, which are worked out once
+    review_job: str | None = None
     ci_digest: str = ""
     ci_changed_at: float = 0
     verdict: Verdict | None = None
@@ -183,6 +192,7 @@ class Run(Value):
     proposal: tuple[TaskSpec, ...] = ()  # a scout's plan for this text
     reply: str = ""  # the comment in which a run that is not work answers
     jobs: Mapping[str, Job] = {}
+    posts: tuple[BoardPost, ...] = ()
     reported_at: float = 0
     report: Report | None = None  # as last posted
     refresh: bool = False  # post it again, even if nothing changed

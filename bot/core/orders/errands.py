@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 
 from bot.core.backlog.spec import TaskSpec
+from bot.core.judge.verdict import Check
 from bot.core.orders.library import Library
 from bot.core.orders.work_order import WorkOrder, instructions, joined, task_parts
 from bot.core.protocol import Phase
@@ -14,3 +15,17 @@ def scout_order(
     """`question` is `scope` or `plan`."""
     parts = (*task_parts(spec, context, answers), *instructions(library), library.texts[f"scout-{question}"])
     return WorkOrder(joined(parts), (Phase(name="scout", brief=library.role("researcher"), read_only=True),))
+
+
+def review_order(
+    spec: TaskSpec, context: str, base: str | None, earlier: Sequence[Check], library: Library
+) -> WorkOrder:
+    """With no base there is no change, and the task says what to read."""
+    change = (
+        f"## The change\n\nSomeone else did the task above. `git diff {base} HEAD` shows it." if base else ""
+    )
+    found = (
+        f"## An earlier review found\n\n{check.log[:4000]}" for check in earlier if check.name == "review"
+    )
+    parts = (*task_parts(spec, context, ()), change, *found, *instructions(library), library.texts["review"])
+    return WorkOrder(joined(parts), (Phase(name="review", brief=library.role("reviewer"), read_only=True),))

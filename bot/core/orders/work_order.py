@@ -25,6 +25,7 @@ class Briefing:
     context: str = ""  # the issue that a lane is part of
     notes: Sequence[tuple[str, str]] = ()  # what each dependency's agent said, by title
     conflicts: Sequence[str] = ()
+    board: Sequence[str] | None = None  # for a lane, the posts that concern it
 
 
 @dataclass(frozen=True)
@@ -45,7 +46,13 @@ def build_order(briefing: Briefing, library: Library) -> WorkOrder:
             *_scope(briefing.bounds),
             *_evidence(briefing),
         ),
-        *(*overlays, *instructions(library), library.texts["rules"], *_feedback(briefing)),
+        *(
+            *overlays,
+            *instructions(library),
+            library.texts["rules"],
+            *_board(briefing, library),
+            *_feedback(briefing),
+        ),
     )
     phases = tuple(
         Phase(
@@ -101,6 +108,12 @@ def _evidence(briefing: Briefing) -> Iterator[str]:
     owed += [f"Tests: {spec.expected_tests}"] * bool(spec.expected_tests)
     owed += ["A test that fails without your change."] * bool(spec.expected_tests or is_bug_fix(spec))
     yield _bullets("## Evidence owed\n", owed)
+
+
+def _board(briefing: Briefing, library: Library) -> Iterator[str]:
+    if briefing.board is not None:
+        yield library.texts["board"]
+        yield _bullets("Posts for you so far. Deal with each ASK and NEED:", briefing.board[-10:])
 
 
 def _feedback(briefing: Briefing) -> Iterator[str]:

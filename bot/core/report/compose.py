@@ -2,13 +2,15 @@
 
 from collections.abc import Iterator, Mapping
 
+from bot.core.board.posts import MAINTAINER, PostType, open_requests
 from bot.core.judge.verdict import Outcome, Verdict
 from bot.core.lifecycle.facts import Issue
-from bot.core.lifecycle.records import Cause, Run, State, Task
+from bot.core.lifecycle.records import ROOT, Cause, Run, State, Task
 from bot.core.protocol import Ending, JobKind
 from bot.core.report.headline import headline, run_headline
 from bot.core.report.lanes import leftover, read_first, status
 from bot.core.report.model import JobRow, Report, TaskRow
+from bot.core.report.text import prose
 from bot.core.report.waits import Wait
 
 _NOT_OWED = ("done", "skipped", "not priority")  # other reasons to leave a task alone keep the issue open
@@ -54,7 +56,7 @@ def compose(run: Run, waits: Mapping[str, Wait] | None = None, issue: Issue | No
         claim=run.summary_of(root) if settled else "",
         notes=tuple(_notes(run, issue)),
         seconds=_worked_seconds(run) if settled else None,
-        lane_seconds=sum(job.seconds for job in jobs if job.kind == JobKind.BUILD) if run.parallel else None,
+        lane_seconds=_lane_seconds(run) if run.parallel and settled else None,
         jobs=jobs,
         assignee=run.assignee,
     )
@@ -90,7 +92,9 @@ def _lane_row(run: Run, lane: Task, waits: Mapping[str, Wait]) -> TaskRow:
 def _outcome(task: Task) -> Outcome:
     if task.verdict and task.verdict.failures:
         return Outcome.FAIL
-    judged = task.state in (State.PASSED, State.MERGED) and task.verdict and task.verdict.commit == task.head
+    reviewed = task.halt and task.halt.cause is Cause.REVIEWED
+    current = task.state is State.PASSED or task.parent or (task.verdict and task.verdict.commit == task.head)
+    judged = reviewed or (task.state in (State.PASSED, State.MERGED) and current)
     return task.verdict.outcome if judged and task.verdict else Outcome.NOT_VERIFIED
 
 
@@ -124,6 +128,10 @@ def _jobs(run: Run) -> Iterator[JobRow]:
             )
 
 
+def _lane_seconds(run: Run) -> float:
+    return sum(job.result.seconds for job in run.jobs.values() if job.result and job.task != ROOT)
+
+
 def _worked_seconds(run: Run) -> float | None:
     """Wall time with a job running: waits for a scope, a runner or a reviewer don't count."""
     spans = sorted(
@@ -140,3 +148,7 @@ def _notes(run: Run, issue: Issue | None) -> Iterator[str]:
     edited = issue and run.title and (issue.title, issue.body) != (run.title, run.body)
     if edited and not run.root.ended:
         yield "The issue was edited after it was approved. crew is using the approved text."
+    for post in [
+        post for post in open_requests(run.posts) if post.to == MAINTAINER and post.type is PostType.ASK
+    ][:5]:
+        yield f"Task {prose(post.author, 40)} asked, and went on without an answer: {prose(post.text)}"

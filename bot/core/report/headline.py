@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import dataclass
 
-from bot.core.judge.verdict import Check, Outcome
+from bot.core.judge.verdict import Check, Outcome, Verdict
 from bot.core.lifecycle.records import Cause, Run, State, Task
 from bot.core.report.text import code, counted, prose, tasks
 from bot.core.report.waits import Wait
@@ -49,7 +49,12 @@ def run_headline(run: Run, waits: Mapping[str, Wait], pull: str | None) -> Headl
             f"FAIL: {tasks(failed)} failed" if failed else f"Blocked: {tasks([lane.key for lane in blocked])}"
         )
         draft = f"{pull[0].upper()}{pull[1:]} stays a draft. " if pull else ""
-        advice = f"{draft}See what is left, below."
+        retry = code(f"/crew retry {failed[0]}" if len(failed) == 1 else "/crew retry")
+        advice = draft + (
+            f"Read the evidence, then comment {retry}."
+            if failed
+            else headline(blocked[0], None, None).next_action
+        )
         return Headline("❌" if failed else "🛑", f"{what}; {done}", advice, needs_person=True)
     if run.conducting and root.key not in waits:
         busy = any(lane.active for lane in run.lanes)
@@ -63,6 +68,8 @@ def headline(task: Task, wait: Wait | None, pull: str | None) -> Headline:
     """`pull` is what to call the task's PR where this line is shown."""
     if task.parent and task.state in (State.MERGED, State.PASSED, State.CLOSED):
         return Headline("✅", "No check failed: crew merges this into the run's branch", "Nothing to do.")
+    if task.verdict and task.halt and task.halt.cause is Cause.REVIEWED:
+        return _reviewed(task.verdict)
     if wait and not task.ended:
         return Headline("⏸️", f"Waiting {wait.reason}", wait.next_action, wait.needs_person)
     if task.halt and task.halt.cause is not Cause.FAILED:
@@ -93,3 +100,13 @@ def headline(task: Task, wait: Wait | None, pull: str | None) -> Headline:
 def _first(checks: tuple[Check, ...]) -> str:
     more = f" (and {len(checks) - 1} more)" if len(checks) > 1 else ""
     return prose(checks[0].summary, 120).rstrip(".") + more
+
+
+def _reviewed(verdict: Verdict) -> Headline:
+    if verdict.outcome is Outcome.PASS:
+        return Headline("✅", "PASS: the reviewer says SHIP", "Nothing was changed.", needs_person=True)
+    icon, outcome = ("❌", "FAIL") if verdict.failures else ("⚠️", "Not verified")
+    first = _first(verdict.failures or verdict.doubts)
+    return Headline(
+        icon, f"{outcome}: {first}", "Nothing was changed; the evidence is below.", needs_person=True
+    )

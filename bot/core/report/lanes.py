@@ -32,7 +32,10 @@ def leftover(lane: Task) -> Leftover:
     failures = lane.verdict.failures if lane.verdict and lane.halt.cause is Cause.FAILED else ()
     return Leftover(
         line=f"**Task {prose(lane.key, 40)}.** {line.outcome}. {line.next_action}",
-        detail="\n\n".join(check.evidence for check in failures) or lane.halt.detail,
+        detail="\n\n".join(
+            check.log if len(failures) == 1 and check.log else check.evidence for check in failures
+        )
+        or lane.halt.detail,
     )
 
 

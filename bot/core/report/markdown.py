@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from bot.core.judge.test_files import is_prose
 from bot.core.judge.verdict import Check, Outcome, Verdict
 from bot.core.report.model import JobRow, Report, TaskRow
 from bot.core.report.text import block, code, codes, counted, duration, prose
@@ -30,6 +31,10 @@ def pull_body(report: Report) -> str:
     closing = ", closes ".join(f"#{number}" for number in (report.issue, *report.also_closes))
     link = f"Closes {closing}" if report.closes else f"Part of #{report.issue}"
     return _fit(f"{report.pull_headline}\n\n{link}", list(_body(report, True)), _footer(report, True))
+
+
+def review_comment(report: Report) -> str:
+    return _fit(report.headline, list(_body(report, True)), f"<sub>{_cost(report)} · `/crew help`</sub>")
 
 
 def _fit(first: str, parts: list[str], last: str) -> str:
@@ -109,11 +114,8 @@ def _tasks(report: Report) -> Iterator[str | Fold]:
 def _table(tasks: list[TaskRow], room: int) -> str:
     rows = ["| Task | Status | Files | Attempts | Commit |", "|---|---|---|--:|---|"]
     for index, task in enumerate(tasks):
-        files = (
-            code(task.files[0])
-            if len(task.files) == 1
-            else counted(len(task.files), "file") * bool(task.files)
-        )
+        first = sorted(task.files, key=is_prose)[:1]
+        files = "".join(map(code, first)) + (f" +{len(task.files) - 1}" if task.files[1:] else "")
         name = f"**{prose(task.id, 40)}** {prose(task.title, 60)}"
         cells = (name, task.status, files, str(task.attempts or ""), (task.commit or "")[:7])
         row = "| " + " | ".join(re.sub(r"(?<!\\)\|", r"\\|", cell) for cell in cells) + " |"
@@ -153,11 +155,7 @@ def _footer(report: Report, html: bool, *more: str) -> str:
     facts = []
     if report.seconds is not None:
         attempts = sum(task.attempts for task in report.tasks)
-        against = (
-            f", against {duration(report.lane_seconds)} for the lanes' builds in sum"
-            if report.lane_seconds
-            else ""
-        )
+        against = f" (the lanes add up to {duration(report.lane_seconds)})" if report.lane_seconds else ""
         facts = [counted(attempts, "attempt"), f"{duration(report.seconds)} of work{against}", _cost(report)]
     return f"<sub>{' · '.join([*facts, *more, '`/crew help`'])}</sub>" if html else " · ".join(facts)
 

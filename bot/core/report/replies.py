@@ -4,14 +4,16 @@ from difflib import get_close_matches
 
 from slugify import slugify
 
+from bot.core.board.posts import MAX_POST_CHARACTERS
 from bot.core.protocol import JobResult
-from bot.core.report.text import code
+from bot.core.report.text import code, prose
 
 COMMANDS = {
     "plan": ("", "Shows what would happen, and builds nothing"),
     "go": ("", "Starts work, like the `crew:ready` label, even past an open PR or an assignee"),
     "retry": (" [TASK]", "Takes the issue's present text, and tries again from the work so far"),
     "answer": (" TEXT", "Answers the question that a task is blocked on"),
+    "review": ("", "On any PR: a read-only review and a verdict"),
     "status": ("", "Refreshes the report"),
     "help": ("", "Shows this list"),
 }
@@ -43,6 +45,38 @@ def needs_write_access() -> str:
 
 def needs_open_issue(command: str) -> str:
     return f"`/crew {command}` works on an open issue, so nothing was done."
+
+
+def needs_open_pull(command: str) -> str:
+    return f"`/crew {command}` works on an open pull request, so nothing was done."
+
+
+def already_reviewing() -> str:
+    return "A review of this pull request is under way."
+
+
+def cannot_review(cause: str) -> str:
+    return f"crew can't review this: {prose(cause, 600)}"
+
+
+def day_is_spent() -> str:
+    return "today's budget has no room for another job."
+
+
+def pull_unreadable() -> str:
+    return "it was closed, or its diff is too large."
+
+
+def claim_refused() -> str:
+    return "Refused: someone holds these paths, or your declared scope leaves them out. Post a NEED."
+
+
+def no_contract_change() -> str:
+    return "it changes no contract that you own."
+
+
+def not_integrated(cause: str) -> str:
+    return f"Not integrated: {cause}"[:MAX_POST_CHARACTERS]
 
 
 def already_merged(pull: int | None) -> str:

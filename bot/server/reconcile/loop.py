@@ -14,7 +14,7 @@ from bot.server.github.client import RateLimited, Refused
 from bot.server.reconcile.act import Answers, act
 from bot.server.reconcile.observe import recall
 from bot.server.reconcile.world import World
-from bot.server.store import events, jobs, repositories, runs
+from bot.server.store import events, jobs, posts, repositories, runs
 from bot.server.store.repositories import Fenced
 
 log = logging.getLogger(__name__)
@@ -88,7 +88,9 @@ class Pass:
                     jobs.cancel(db, id, save.cancel)
                 for job, bundle in zip(save.start, bundles, strict=True):
                     jobs.add(db, repository, id, job, bundle, now)
-                run = runs.by_id(db, id) if save.start or save.cancel else run.but(id=id)
+                for post in save.posts:
+                    posts.append(db, id, post)
+                run = runs.by_id(db, id) if save.start or save.cancel or save.posts else run.but(id=id)
         if save.start:
             self.jobs_queued()
         if save.consume:

@@ -209,19 +209,28 @@ def _changes(question: q.Changes, world: World) -> Diff | str:
 @observe.register
 def _work_tree(question: q.WorkTree, world: World) -> str | None:
     git, ref = world.mirror.git, f"refs/jobs/{question.job}"
-    if tree := git.resolve(f"{ref}/result", "tree"):
+    direction = f"checkpoint-{question.checkpoint}" if question.checkpoint else "from runner"
+    result = f"{ref}/{question.checkpoint or 'result'}"
+    if tree := git.resolve(result, "tree"):
         return tree
     with world.engine.connect() as db:
         commit: str | None = jobs.start_commit(db, question.job)
         sent, returned = (
             jobs.bundle(db, question.job, "to runner"),
-            jobs.bundle(db, question.job, "from runner"),
+            jobs.bundle(db, question.job, direction),
         )
     if sent:
         world.mirror.unpack(sent, f"{ref}/start")
     if returned:
-        commit = world.mirror.unpack(returned, f"{ref}/result")
+        commit = world.mirror.unpack(returned, result)
     return git.resolve(commit, "tree") if commit else None
+
+
+@observe.register
+def _pull_head(question: q.PullHead, world: World) -> str:
+    ref = f"refs/pull/{question.number}/head"
+    world.mirror.git.fetch(world.project.remote, f"+{ref}:{ref}")
+    return world.mirror.git.run("rev-parse", "--verify", ref)
 
 
 @observe.register

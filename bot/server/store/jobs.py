@@ -3,7 +3,6 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from statistics import median
-from typing import Literal
 
 from sqlalchemy import ColumnElement, Connection, case, delete, func, insert, select, update
 
@@ -14,7 +13,6 @@ from bot.core.protocol import Ending, JobKind, JobResult, Order
 from bot.server.store.database import upsert
 from bot.server.store.tables import bundles, jobs, repositories, runners, runs
 
-Direction = Literal["to runner", "from runner"]
 KEPT_LOG_CHARACTERS = 200_000
 HISTORY_JOBS = 50
 
@@ -94,7 +92,10 @@ def lease(db: Connection, runner: str, now: float, seconds: float) -> Leased | N
     ):
         return None
     home = db.execute(select(repositories).where(repositories.c.id == job.repository)).one()
-    has_bundle = db.scalar(select(bundles.c.job).where(bundles.c.job == job.id)) is not None
+    has_bundle = (
+        db.scalar(select(bundles.c.job).where(bundles.c.job == job.id, bundles.c.direction == "to runner"))
+        is not None
+    )
     order = Order.model_validate(job.order)
     return Leased(job.id, job.fence, home.id, home.installation, home.name, home.clone_url, has_bundle, order)
 
@@ -148,7 +149,8 @@ def extend_leases(db: Connection, until: float) -> None:
     )
 
 
-def bundle(db: Connection, id: int, direction: Direction) -> bytes | None:
+def bundle(db: Connection, id: int, direction: str) -> bytes | None:
+    """`to runner`, `from runner`, or `checkpoint-N` for the board's post N."""
     which = (bundles.c.job == id) & (bundles.c.direction == direction)
     content: bytes | None = db.scalar(select(bundles.c.content).where(which))
     return content

@@ -6,6 +6,7 @@ from sqlalchemy import ColumnElement, Connection, delete, insert, select, update
 
 from bot.core.judge.verdict import Verdict
 from bot.core.lifecycle.records import Job, Run, RunKind, Task
+from bot.server.store import posts
 from bot.server.store.database import upsert
 from bot.server.store.tables import jobs, runs, tasks, verdicts
 
@@ -38,7 +39,7 @@ def recent(db: Connection, repository: int, most: int) -> tuple[Run, ...]:
 
 def save(db: Connection, repository: int, run: Run, before: Run | None, now: float, finish: bool) -> int:
     """Writes what differs from `before`. Inserting a second open run for an issue fails."""
-    row = {"details": run.model_dump(mode="json", exclude={"id", "kind", "issue", "tasks", "jobs"})}
+    row = {"details": run.model_dump(mode="json", exclude={"id", "kind", "issue", "tasks", "jobs", "posts"})}
     if run.id is None:
         claim = insert(runs).values(repository=repository, issue=run.issue, kind=run.kind, open=True, **row)
         id: int = db.execute(claim.returning(runs.c.id)).scalar_one()
@@ -82,6 +83,7 @@ def _load(db: Connection, which: ColumnElement[bool]) -> tuple[Run, ...]:
     listed = select(jobs.c.run, *(jobs.c[name] for name in Job.model_fields))
     for job in db.execute(listed.where(jobs.c.run.in_(ids)).order_by(jobs.c.id)).mappings():
         jobs_of[job["run"]][job["key"]] = Job.model_validate(dict(job))
+    boards = posts.of_runs(db, ids)
     return tuple(
         Run(
             id=row.id,
@@ -89,6 +91,7 @@ def _load(db: Connection, which: ColumnElement[bool]) -> tuple[Run, ...]:
             issue=row.issue,
             tasks=tuple(tasks_of[row.id]),
             jobs=jobs_of[row.id],
+            posts=tuple(boards[row.id]),
             **row.details,
         )
         for row in rows

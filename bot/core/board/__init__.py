@@ -1,0 +1,1 @@
+"""A run's append-only log between its lanes."""
