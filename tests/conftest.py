@@ -30,7 +30,7 @@ def new_story(deployment):
     yield start
     deployment.hub.faults.clear()
     for story in stories:
-        if story.repository.installation:
+        if not story.repository.installation.removed:
             deployment.hub.uninstall(story.repository.installation)
 
 

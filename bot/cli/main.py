@@ -7,7 +7,7 @@ import click
 
 from bot.core.errors import CrewError
 
-COMMANDS = ("demo", "run", "plan", "judge", "serve", "runner", "board", "localhub")
+COMMANDS = ("demo", "run", "plan", "judge", "status", "serve", "runner", "board", "localhub")
 
 
 class BadInput(click.ClickException):

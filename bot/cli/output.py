@@ -26,7 +26,7 @@ def print_json(document: Any) -> None:
 
 def print_reports(reports: Sequence[Report], as_json: bool) -> None:
     if as_json:
-        return print_json({"runs": [_run_json(report) for report in reports]})
+        return print_json({"runs": [run_json(report) for report in reports]})
     for report in reports:
         title = Text(f"#{report.issue} {safe(report.title, 'plain', 80)}")
         colour = COLOURS[report.outcome or Outcome.NOT_VERIFIED]
@@ -49,11 +49,14 @@ def checks_json(checks: Sequence[Check]) -> list[dict[str, str]]:
     return [{"name": check.name, "result": check.result, "evidence": check.evidence} for check in checks]
 
 
-def _run_json(report: Report) -> dict[str, Any]:
+def run_json(report: Report) -> dict[str, Any]:
     fields = {"id", "title", "outcome", "attempts", "branch", "commit", "files", "next_action"}
     return {
         "issue": report.issue,
         "outcome": report.outcome or Outcome.NOT_VERIFIED,
+        "title": report.title,
+        "state": report.state,
+        "pull": report.pull,
         "branch": report.branch,
         "commit": report.commit,
         "parallel": report.parallel,

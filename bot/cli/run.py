@@ -54,6 +54,8 @@ def command(
         raise CrewError(" ".join(tuple(dict.fromkeys(problems))[:5]))
     if checkout.run("--no-optional-locks", "status", "--porcelain", "--untracked-files=no"):
         console.print("Warning: uncommitted changes are left out. crew works from HEAD.", style="yellow")
+    if source := _tracked(checkout, Path(tasks[0]), body):
+        overrides["source"] = source
     # Spare slots let finished work be verified while the next builds run.
     slots = min(config.max_parallel, len(backlog.tasks), MOST_BUILDS) + 2
     with local_stack(checkout.path, slots, agent_command, overrides) as stack:
@@ -83,3 +85,12 @@ def _deliver(stack: Stack, checkout: Repository) -> list[str]:
                 checkout.run("fetch", *flags, str(source.path), f"{commit}:refs/heads/{branch}")
                 delivered.append(branch)
     return delivered
+
+
+def _tracked(checkout: Repository, file: Path, text: str) -> str | None:
+    """The list's path in the repository, if it is committed as it stands and so can be ticked."""
+    try:
+        path = file.resolve(strict=True).relative_to(checkout.path).as_posix()
+    except (OSError, ValueError):
+        return None
+    return path if (checkout.read("HEAD", path) or b"").decode("utf-8-sig", "replace") == text else None

@@ -9,7 +9,8 @@ Every request carries `Authorization: Bearer <runner token>`. A refusal is `{"er
     GET  /runner/jobs/<id>/board?fence=N        Board; add `&path=P` to learn its owner
     POST /runner/jobs/<id>/board?fence=N        files `post` (Posting) and `bundle` -> BoardPost, or 422
 
-A job route answers 409 once the lease is lost. Sending a result twice is harmless.
+A job route answers 409 once the lease is lost, and 410 once a build is to stop and send what it has.
+ Sending a result twice is harmless.
 """
 
 from collections.abc import Mapping
@@ -153,6 +154,14 @@ class ProposedTask(Value):
     acceptance: tuple[str, ...] = ()
 
 
+class Noticed(Value):
+    """A problem outside the agent's scope."""
+
+    title: str
+    detail: str = ""
+    files: tuple[str, ...] = ()
+
+
 class Answer(Value):
     """What the agent says. It is shown as a claim and never counted as evidence."""
 
@@ -162,6 +171,7 @@ class Answer(Value):
     question: str = ""
     scope: tuple[str, ...] = ()
     tasks: tuple[ProposedTask, ...] = ()
+    noticed: tuple[Noticed, ...] = ()
     verdict: str = ""
     findings: tuple[str, ...] = ()
 

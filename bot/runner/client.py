@@ -30,6 +30,10 @@ class Refused(Exception):
     """The server wants no more of this job."""
 
 
+class Stopped(Refused):
+    """The server wants the job ended, and its work so far."""
+
+
 class Client:
     def __init__(self, url: str, token: str) -> None:
         self._url = url.rstrip("/")
@@ -78,7 +82,7 @@ class Client:
         if reply.status_code == 401:
             raise CrewError(f"The server at {self._url} refused CREW_RUNNER_TOKEN: {_cause(reply)}")
         if not reply.ok:
-            raise Refused(_cause(reply))
+            raise (Stopped if reply.status_code == 410 else Refused)(_cause(reply))
         return reply
 
     def _sign(self, request: requests.PreparedRequest) -> requests.PreparedRequest:

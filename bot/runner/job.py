@@ -16,7 +16,7 @@ from bot.runner.agents.base import AgentUnavailable
 from bot.runner.blueprint import Blueprint, verify
 from bot.runner.board import JobBoard
 from bot.runner.cache import OutOfTime, cache_path, check_out, fetch, is_crews_own
-from bot.runner.client import Client, Refused, Unreachable, patiently
+from bot.runner.client import Client, Refused, Stopped, Unreachable, patiently
 from bot.runner.environment import Environments
 from bot.runner.folders import scratch
 from bot.runner.hatch import hatch
@@ -162,6 +162,8 @@ class Job:
                 expires, pause = sent + seconds, interval
             except Unreachable:
                 pause = interval / 4
+            except Stopped:
+                return self._processes.time_out()
             except Refused as error:
                 return self.drop(str(error))
             except CrewError as error:

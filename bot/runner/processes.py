@@ -107,6 +107,10 @@ class Processes:
             self._deadline = time.monotonic() + left
             yield
 
+    def time_out(self) -> None:
+        """Any thread may call this. The job ends as at its time limit, and so still returns its work."""
+        self._deadline = 0
+
     def kill(self) -> None:
         """Any thread may call this. The job's own thread then raises `Killed`."""
         self._killed.set()

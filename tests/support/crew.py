@@ -10,10 +10,12 @@ from itertools import count
 
 import psutil
 import requests
+from sqlalchemy import select
 
 from bot.localhub.hub import LocalHub
 from bot.server.store import runs
 from bot.server.store.database import connect, migrate
+from bot.server.store.tables import jobs
 from tests.support.hub import Person, make_repository
 from tests.support.puppet import STORY_FILE, Puppeteer
 from tests.support.waiting import until
@@ -131,6 +133,12 @@ class Story(Person):
     def run(self, issue):
         with self.deployment.engine.connect() as db:
             return runs.latest(db, self.repository.id, issue)
+
+    def log(self, issue):
+        """The output so far of the issue's jobs."""
+        with self.deployment.engine.connect() as db:
+            run = self.run(issue)
+            return "".join(db.scalars(select(jobs.c.log).where(jobs.c.run == (run and run.id))))
 
     def until(self, condition, what="the condition"):
         return until(condition, lambda: f"{what() if callable(what) else what}\n{self.deployment.logs()}", 60)

@@ -3,6 +3,9 @@
 from bot.core.judge.verdict import Check, Outcome
 from bot.core.protocol import Ending, JobResult
 
+IGNORED_REQUEST = Check(
+    name="agent", result=Outcome.FAIL, summary="A change was requested, and none was made"
+)
 _SUMMARIES = {
     Ending.TIMED_OUT: "The agent ran out of time",
     Ending.STALLED: "The agent stalled, with no output and no file change",

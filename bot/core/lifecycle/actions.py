@@ -18,6 +18,7 @@ class NewJob:
     order: Order
     parents: tuple[str, ...] = ()
     delay_seconds: float = 0
+    background: bool = False  # it goes behind builds
 
 
 @dataclass(frozen=True)
@@ -28,9 +29,10 @@ class Save:
     start: tuple[NewJob, ...] = ()
     cancel: tuple[str, ...] = ()
     consume: str | None = None
+    about: int | None = None  # an issue to remember with the event
     posts: tuple[BoardPost, ...] = ()
     finish: bool = False
-    reserves: bool = False  # it takes paths that were free in this snapshot, so no other such may join it
+    reserves: bool = False  # it takes something that was free, so later runs must decide on a fresh snapshot
 
 
 @dataclass(frozen=True)
@@ -41,6 +43,13 @@ class MoveCursor:
 @dataclass(frozen=True)
 class Look:
     question: Question[Any]
+
+
+@dataclass(frozen=True)
+class Fault:
+    """A rule broke. That puts off its own issue, and no other."""
+
+    error: Exception
 
 
 @dataclass(frozen=True)
@@ -109,6 +118,38 @@ class SetDraft:
     draft: bool
 
 
-Write = Assign | AddLabel | RemoveLabel | React | Post | Push | OpenPull | EditPull | SetDraft
-Action = Save | MoveCursor | Look | WakeAt | Write
+@dataclass(frozen=True)
+class Retarget:
+    number: int
+    target: str
+
+
+@dataclass(frozen=True)
+class MergePull:
+    number: int
+    head: str
+    method: str | None  # None hands it to the merge queue
+
+
+@dataclass(frozen=True)
+class FileIssue:
+    title: str
+    body: str
+
+
+Write = (
+    Retarget
+    | MergePull
+    | FileIssue
+    | Assign
+    | AddLabel
+    | RemoveLabel
+    | React
+    | Post
+    | Push
+    | OpenPull
+    | EditPull
+    | SetDraft
+)
+Action = Save | MoveCursor | Look | Fault | WakeAt | Write
 Actions = tuple[Action, ...]

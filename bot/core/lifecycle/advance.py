@@ -7,7 +7,9 @@ from bot.core.lifecycle.actions import Actions, WakeAt
 from bot.core.lifecycle.conduct import conduct, resume
 from bot.core.lifecycle.ending import end
 from bot.core.lifecycle.judging import judge, renew
+from bot.core.lifecycle.landing import land
 from bot.core.lifecycle.lanes import plan_lanes
+from bot.core.lifecycle.moving import keep_up, retarget
 from bot.core.lifecycle.preview import preview
 from bot.core.lifecycle.publish import publish
 from bot.core.lifecycle.records import Run, RunKind, State, Task
@@ -15,6 +17,7 @@ from bot.core.lifecycle.reviewing import review_pull
 from bot.core.lifecycle.scene import Scene
 from bot.core.lifecycle.scouting import hear_scouts, is_blind
 from bot.core.lifecycle.snapshot import Snapshot
+from bot.core.lifecycle.steering import heed_label, steer
 
 _RULES: dict[State, Callable[[Scene, Task], Actions]] = {
     State.WORKING: publish,
@@ -44,6 +47,10 @@ def _rules(scene: Scene) -> Iterator[Callable[[], Actions]]:
     yield partial(end, scene)
     if run.root.ended or scene.snapshot.config_problem:
         return
+    yield partial(heed_label, scene)
+    yield partial(retarget, scene)
+    yield from (partial(steer, scene, task) for task in run.tasks if not task.ended)
+    yield partial(keep_up, scene)
     yield partial(hear_scouts, scene)
     if run.lanes and not run.reason and (run.conducting or not any(map(is_blind, run.lanes))):
         yield partial(plan_lanes, scene)
@@ -53,3 +60,4 @@ def _rules(scene: Scene) -> Iterator[Callable[[], Actions]]:
             yield partial(_RULES[lane.state], scene, lane)
     if rule := conduct if run.conducting else _RULES.get(run.root.state):
         yield partial(rule, scene, run.root)
+    yield partial(land, scene)

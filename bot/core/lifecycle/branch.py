@@ -5,7 +5,18 @@ from dataclasses import dataclass
 from bot.core.judge.scope import strays
 from bot.core.judge.test_files import is_test_file
 from bot.core.lifecycle.actions import Actions, Push
-from bot.core.lifecycle.questions import Changes, Commit, Contains, Merge, MergeBase, Overlay, Tree, WorkTree
+from bot.core.lifecycle.questions import (
+    Changes,
+    Commit,
+    Contains,
+    Merge,
+    MergeBase,
+    Overlay,
+    Rules,
+    Signed,
+    Tree,
+    WorkTree,
+)
 from bot.core.lifecycle.records import Cause, Job, Task
 from bot.core.lifecycle.scene import Scene
 from bot.core.report.naming import commit_message, merge_message
@@ -30,13 +41,16 @@ def synced(scene: Scene, task: Task, job: Job) -> Job:
 
 
 def commit_for(scene: Scene, task: Task, job: Job, tree: str, parents: tuple[str, ...]) -> str:
-    assert job.finished_at
     if len(parents) == 1 and tree == scene.ask(Tree(parents[0])):
         return parents[0]
-    return scene.ask(Commit(tree, parents, commit_message(task.spec.title, scene.run.issue), job.finished_at))
+    return scene.ask(
+        Commit(tree, parents, commit_message(task.spec.title, scene.run.issue), job.finished_at or 0)
+    )
 
 
 def push(scene: Scene, task: Task, commit: str) -> Actions:
+    if scene.ask(Rules(scene.run.base)).signed:
+        commit = scene.ask(Signed(commit))
     if task.pushing != commit:
         # Recorded first: after a crash, crew must know this commit from a person's.
         return scene.save(task.but(pushing=commit, written=(*task.written, commit)))
@@ -74,7 +88,10 @@ def footing(scene: Scene, task: Task, target: str, merge: bool) -> Footing:
     if review := scene.run.jobs.get(task.feedback.tests_from or ""):
         commit = _with_reproducing_tests(scene, task, commit, review)
     base = target if commit == target else scene.ask(MergeBase(target, commit))
-    if not merge or base == target:
+    if commit != target and uprooted(scene, task, target):
+        assert task.base
+        base = task.base
+    elif not merge or base == target:
         return Footing(commit, parents, base)
     merged = scene.ask(Merge(base, target, commit, scene.bounds(task).shared.patterns))
     parents = (target,) if scene.ask(Contains(target, parents[0])) else (parents[0], target)
@@ -92,3 +109,8 @@ def _with_reproducing_tests(scene: Scene, task: Task, commit: str, review: Job) 
     if not tests:
         return commit
     return scene.ask(Commit(scene.ask(Overlay(commit, tree, tests)), (commit,), "The reviewer's tests\n", 0))
+
+
+def uprooted(scene: Scene, task: Task, target: str) -> bool:
+    """What it builds on was squashed, rebased or dropped, so its diff would show that work as its own."""
+    return bool(task.base and not task.parent and not scene.ask(Contains(target, task.base)))

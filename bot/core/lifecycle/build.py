@@ -73,6 +73,7 @@ def _briefing(scene: Scene, task: Task, start: Footing) -> Briefing:
         commands=scene.commands,
         workflow=task.spec.workflow or scene.config.workflow,
         failures=task.feedback.checks,
+        instruction=task.feedback.instruction,
         answers=task.answers,
         context=context_of(scene, task),
         notes=[(lane.spec.title, run.summary_of(lane)) for lane in before],

@@ -37,7 +37,15 @@ def new_run(snapshot: Snapshot, request: Request, now: float) -> Run:
     root = Task(
         spec=TaskSpec(title=request.issue.title), branch="", target=snapshot.default_branch, since=now
     )
-    return Run(issue=request.issue.number, title="", body="", approver="", started_at=now, tasks=(root,))
+    return Run(
+        issue=request.issue.number,
+        title="",
+        body="",
+        approver="",
+        base=root.target,
+        started_at=now,
+        tasks=(root,),
+    )
 
 
 def approve(snapshot: Snapshot, run: Run, request: Request, now: float, only: str | None = None) -> Run:
@@ -60,7 +68,13 @@ def approve(snapshot: Snapshot, run: Run, request: Request, now: float, only: st
     keys = {lane.key for lane in lanes}
     skipped = tuple(spec for spec in listed if spec.skipped and spec.id not in keys)
     return approved.but(
-        tasks=(root, *lanes), skipped=skipped, source=backlog.source, mode=backlog.parallel, reason=""
+        tasks=(root, *lanes),
+        skipped=skipped,
+        base=base,
+        merge_asked=False,
+        source=backlog.source or (snapshot.overrides.get("source") if lanes else None),
+        mode=backlog.parallel,
+        reason="",
     )
 
 

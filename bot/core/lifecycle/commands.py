@@ -5,18 +5,23 @@ from collections.abc import Callable
 from dataclasses import replace
 
 from bot.core.backlog.commands import Command
+from bot.core.errors import CrewError
+from bot.core.judge.verdict import Outcome
 from bot.core.lifecycle.actions import REPORT, Actions, Post, Save
 from bot.core.lifecycle.claim import approve, claim
 from bot.core.lifecycle.preview import plan
 from bot.core.lifecycle.questions import IssueNow, LastRun
-from bot.core.lifecycle.records import Cause, Feedback, Run, State
+from bot.core.lifecycle.records import Cause, Feedback, Run, State, Task
 from bot.core.lifecycle.request import Request
 from bot.core.lifecycle.reviewing import review
 from bot.core.lifecycle.snapshot import Snapshot
+from bot.core.lifecycle.steering import requested, stopped
 from bot.core.report import replies
 from bot.core.report.markdown import issue_comment
+from bot.core.scope import Scope
 
 ANSWERS_KEPT = 5
+Handler = Callable[[Snapshot, Request, str, float], Actions]
 
 
 def obey(snapshot: Snapshot, request: Request, command: Command, now: float) -> Actions:
@@ -77,11 +82,73 @@ def _retry(snapshot: Snapshot, request: Request, text: str, now: float) -> Actio
     return (Save(approve(snapshot, run, on_issue, now, blocked.get(name.casefold()))),)
 
 
+def _on_run(handler: Callable[[Run, Request, str, float], Actions]) -> Handler:
+    def find_run(snapshot: Snapshot, request: Request, text: str, now: float) -> Actions:
+        run = _run_addressed(snapshot, request)
+        return (
+            handler(run, request, text, now)
+            if run and not run.root.ended
+            else request.reply(replies.no_run())
+        )
+
+    return find_run
+
+
+def _task_addressed(run: Run, request: Request) -> Task:
+    return next(
+        (lane for lane in run.lanes if lane.pull == request.issue.number and not lane.ended), run.root
+    )
+
+
+def _stop(run: Run, request: Request, _: str, now: float) -> Actions:
+    return (stopped(run, now),)
+
+
+def _fix(run: Run, request: Request, text: str, now: float) -> Actions:
+    if not text.strip():
+        return request.reply(replies.needs_text("fix"))
+    if not (task := _task_addressed(run, request)).pull:
+        return request.reply(replies.no_pull_yet("fix"))
+    return (Save(run.with_tasks(requested(task, text))),)
+
+
+def _allow(run: Run, request: Request, text: str, now: float) -> Actions:
+    written = (quoted or bare for quoted, bare in re.findall(r"`([^`]+)`|((?:\{[^{}]*\}|[^\s,])+)", text))
+    try:
+        patterns = Scope(written).patterns
+    except CrewError as error:
+        return request.reply(replies.bad_paths(str(error)))
+    if not patterns:
+        return request.reply(replies.needs_text("allow"))
+    task = _task_addressed(run, request)
+    covers = Scope(patterns).covers
+    failed = (
+        (lane, check) for lane in run.lanes if lane.halt and lane.verdict for check in lane.verdict.failures
+    )
+    strayed = (lane for lane, check in failed if check.name == "scope" and any(map(covers, check.paths)))
+    task = task if task.parent else next(strayed, task)
+    return (Save(run.with_tasks(task.but(allowing=task.allowing + patterns))),)
+
+
+def _merge(run: Run, request: Request, _: str, now: float) -> Actions:
+    root = run.root
+    if not root.pull or _task_addressed(run, request).parent:
+        return request.reply(replies.no_pull_yet("merge"))
+    passed = root.state is State.PASSED and root.verdict and root.verdict.outcome is Outcome.PASS
+    if not passed and root.state is not State.JUDGING:
+        return request.reply(replies.only_a_pass())
+    return (Save(run.but(merge_asked=True, landing=None)),)
+
+
 def _help(snapshot: Snapshot, request: Request, _: str, now: float) -> Actions:
     return request.reply(replies.command_list())
 
 
-_HANDLERS: dict[str, Callable[[Snapshot, Request, str, float], Actions]] = {
+_HANDLERS: dict[str, Handler] = {
+    "stop": _on_run(_stop),
+    "fix": _on_run(_fix),
+    "allow": _on_run(_allow),
+    "merge": _on_run(_merge),
     "plan": plan,
     "go": _go,
     "retry": _retry,

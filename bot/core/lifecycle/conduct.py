@@ -1,5 +1,6 @@
 """The root of lanes at work: it opens the run's branch, integrates, and is judged once no lane can move."""
 
+from bot.core.backlog.ticking import archive_of, ticked
 from bot.core.judge.verdict import Verdict
 from bot.core.lifecycle.actions import Actions
 from bot.core.lifecycle.board import recall_owners, settle_claims
@@ -8,10 +9,12 @@ from bot.core.lifecycle.checkpoints import integrate_checkpoint
 from bot.core.lifecycle.integration import integrate
 from bot.core.lifecycle.judging import checks_of_lanes
 from bot.core.lifecycle.lanes import live
+from bot.core.lifecycle.questions import Commit, Content, Rewritten
 from bot.core.lifecycle.records import Cause, Feedback, Run, State, Task
 from bot.core.lifecycle.reviewing import reviewed
 from bot.core.lifecycle.scene import Scene
 from bot.core.report import replies
+from bot.core.report.naming import commit_message
 
 
 def should_conduct(run: Run) -> bool:
@@ -32,7 +35,7 @@ def conduct(scene: Scene, root: Task) -> Actions:
     assert root.base
     if going and not tip:
         return push(scene, root, root.base)
-    if root.pushing == root.base and arrived(scene, root):
+    if not root.batch and not root.checkpoint and arrived(scene, root):
         return scene.save(root.but(pushing=None))
     if steps := settle_claims(scene) or recall_owners(scene) or integrate_checkpoint(scene, root):
         return steps
@@ -51,7 +54,28 @@ def conduct(scene: Scene, root: Task) -> Actions:
         )
     if not tip or tip == root.base:
         return scene.save(root.blocked(Cause.INCOMPLETE, "", scene.now))
+    if (final := _with_ticks(scene, tip)) != tip:
+        return push(scene, root, final)
     return scene.save(root.judging(tip, scene.now))
+
+
+def _with_ticks(scene: Scene, tip: str) -> str:
+    run, source = scene.run, scene.run.source
+    if not source:
+        return tip
+    text, archive = (scene.ask(Content(tip, path)) or b"" for path in (source, archive_of(source) or source))
+    done = {lane.key for lane in run.lanes if lane.state is State.MERGED}
+    files = ticked(
+        source, text.decode(errors="surrogateescape"), archive.decode(errors="surrogateescape"), done
+    )
+    if not files:
+        return tip
+    tree = scene.ask(
+        Rewritten(tip, tuple((p, new.encode(errors="surrogateescape")) for p, new in files.items()))
+    )
+    return scene.ask(
+        Commit(tree, (tip,), commit_message("chore: mark the finished tasks", run.issue), run.root.since)
+    )
 
 
 def resume(scene: Scene) -> Actions:

@@ -5,12 +5,14 @@ from dataclasses import dataclass
 from functools import partial
 
 from bot.core.lifecycle import intake
-from bot.core.lifecycle.actions import Actions, Look, Save, WakeAt
+from bot.core.lifecycle.actions import Actions, Fault, Look, Save, WakeAt
 from bot.core.lifecycle.advance import advance
+from bot.core.lifecycle.lineup import Lineup
 from bot.core.lifecycle.present import present
 from bot.core.lifecycle.snapshot import Snapshot, Unanswered
 from bot.core.lifecycle.standing import Standing
 from bot.core.lifecycle.start import start
+from bot.core.lifecycle.triage import file_noticed
 
 Rule = tuple[int | None, Callable[[], Actions]]
 
@@ -53,7 +55,10 @@ def _stages(snapshot: Snapshot, now: float) -> Iterator[Iterable[Rule]]:
     yield [(run.issue, partial(advance, snapshot, run, now)) for run in snapshot.runs]
     standing = Standing(snapshot, now)
     yield [(run.issue, partial(start, standing, run)) for run in snapshot.work]
-    yield [(run.issue, partial(present, standing, run)) for run in snapshot.work]
+    yield [(run.issue, partial(file_noticed, standing.scene(run))) for run in snapshot.work]
+    lineup = Lineup(snapshot, now)
+    yield [(run.issue, partial(lineup.next_job, run)) for run in snapshot.work]
+    yield [(run.issue, partial(present, standing, lineup, run)) for run in snapshot.work]
     yield [(None, partial(intake.move_cursor, snapshot))]
 
 
@@ -62,5 +67,7 @@ def _follow(snapshot: Snapshot, rule: Callable[[], Actions]) -> Actions:
         actions = rule()
     except Unanswered as missing:
         return (Look(missing.question),)
+    except Exception as error:
+        return (Fault(error),)
     # A refused courtesy, such as a reaction on a locked issue, must not hold up what follows it.
     return tuple(action for action in actions if not snapshot.was_refused(action))

@@ -70,9 +70,9 @@ class Evidence:
         """Keyed by the tree, so that the same files are never tested twice."""
         recipe = sha256(f"{commands.model_dump_json()}{variant}".encode()).hexdigest()[:12]
         key = f"verify:{self.scene.ask(Tree(commit))}:{recipe}"
-        job = self.scene.run.jobs.get(key)
-        if job and job.status is not JobStatus.CANCELLED:
-            return job.result
+        asked = (job for run in (self.scene.run, *self.scene.snapshot.runs) if (job := run.jobs.get(key)))
+        if usable := [job for job in asked if job.status is not JobStatus.CANCELLED]:
+            return next((job.result for job in usable if job.result), None)
         order = Order(
             kind=JobKind.VERIFY,
             task_id=self.task.spec.id,

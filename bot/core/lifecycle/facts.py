@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from enum import Enum, auto
 
 READY, WORKING, REVIEW, BLOCKED = "crew:ready", "crew:working", "crew:review", "crew:blocked"
+TRIAGE = "crew:triage"
 
 
 @dataclass(frozen=True)
@@ -81,6 +82,22 @@ class Pull:
     node_id: str = ""
     merge_commit: str | None = None
     merged_at: float = 0
+    merge_state: str = ""  # GitHub's own summary, such as clean, blocked or behind
+
+
+@dataclass(frozen=True)
+class Review:
+    id: int
+    author: Actor
+    state: str
+    body: str
+
+
+@dataclass(frozen=True)
+class BranchRules:
+    signed: bool = False
+    merge_queue: bool = False
+    methods: tuple[str, ...] = ("squash", "merge", "rebase")
 
 
 class Delivery(Enum):

@@ -5,6 +5,7 @@ from bot.core.judge.scope import strays
 from bot.core.lifecycle.bounds import granted
 from bot.core.lifecycle.records import State, Task
 from bot.core.lifecycle.scene import Scene
+from bot.core.lifecycle.stacks import stacked_with
 from bot.core.planning.schedule import Claim, claim_for
 from bot.core.scope import Scope, file_pattern
 
@@ -17,7 +18,9 @@ def want(scene: Scene) -> Claim:
     """All of a run's paths, which it takes at once so that runs can't deadlock."""
     run = scene.run
     lanes = (lane for lane in run.lanes if lane.reserved or run.root.state is State.WAITING)
-    root = claim_for(run.root.key, run.root.spec.but(scope=()), scene.config, run.root.grown)
+    root = claim_for(
+        run.root.key, run.root.spec.but(scope=()), scene.config, run.root.grown + run.root.allowed
+    )
     claims = [root, *(claim_of(scene, lane) for lane in lanes)] if run.lanes else [claim_of(scene, run.root)]
     return Claim.union(str(run.issue), claims)
 
@@ -32,7 +35,8 @@ def hold(scene: Scene) -> Claim | None:
 
 
 def others_holds(scene: Scene) -> list[Claim]:
-    others = (run for run in scene.snapshot.work if run.issue != scene.run.issue)
+    own = {scene.run.issue, *stacked_with(scene.snapshot, scene.run)}
+    others = (run for run in scene.snapshot.work if run.issue not in own)
     return [claim for run in others if (claim := hold(scene.about(run)))]
 
 

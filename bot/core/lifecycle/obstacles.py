@@ -1,16 +1,29 @@
 """What keeps a run from asking for its paths."""
 
 from bot.core.backlog.closing import closes
+from bot.core.backlog.spec import Blocker
 from bot.core.lifecycle.blockers import cycle, undelivered
 from bot.core.lifecycle.facts import Delivery
 from bot.core.lifecycle.questions import IssueNow, OpenPulls
 from bot.core.lifecycle.scene import Scene
+from bot.core.lifecycle.stacks import foundation
 from bot.core.report import waits
 from bot.core.report.waits import Wait
 
 
 def obstacle(scene: Scene) -> Wait | None:
     return None if scene.run.root.round else _taken_by_others(scene) or _blocked(scene)
+
+
+def awaited_runs(scene: Scene) -> set[int]:
+    """For a run with no obstacle: the dependencies that it can only be stacked on."""
+    return set() if scene.run.root.round else {_issue_of(scene, blocker) for blocker in undelivered(scene)}
+
+
+def _issue_of(scene: Scene, blocker: Blocker) -> int:
+    """A dependency may name one of crew's PRs instead of its issue. 0 is in another repository."""
+    owners = (run.issue for run in scene.snapshot.work if run.root.pull == blocker.number)
+    return 0 if blocker.repository else next(owners, blocker.number)
 
 
 def _taken_by_others(scene: Scene) -> Wait | None:
@@ -29,6 +42,8 @@ def _taken_by_others(scene: Scene) -> Wait | None:
 
 def _blocked(scene: Scene) -> Wait | None:
     if not (blockers := undelivered(scene)):
+        return None
+    if foundation(scene.snapshot, scene.run, awaited_runs(scene)):
         return None
     if chain := cycle(scene, blockers):
         return waits.for_cycle(chain)

@@ -18,20 +18,21 @@ from bot.core.lifecycle.actions import (
     WakeAt,
 )
 from bot.core.lifecycle.facts import BLOCKED, READY, REVIEW, WORKING, Issue
+from bot.core.lifecycle.lineup import Lineup
 from bot.core.lifecycle.preview import lacks_workflows_permission
-from bot.core.lifecycle.questions import Consumed, IssueNow, PullNow
+from bot.core.lifecycle.questions import Consumed, IssueNow, OpenPulls, PullNow
 from bot.core.lifecycle.records import ROOT, Run, State
 from bot.core.lifecycle.scene import Scene
 from bot.core.lifecycle.standing import Standing
-from bot.core.report import plan_notes, waits
+from bot.core.report import merging, plan_notes, waits
 from bot.core.report.compose import compose, compose_lane
 from bot.core.report.markdown import issue_comment, pull_body
-from bot.core.report.model import Report
+from bot.core.report.model import Leftover, Report
 
 _LABELS = {State.PASSED: REVIEW, State.BLOCKED: BLOCKED, State.MERGED: None, State.CLOSED: None}
 
 
-def present(standing: Standing, run: Run) -> Actions:
+def present(standing: Standing, lineup: Lineup, run: Run) -> Actions:
     scene = standing.scene(run)
     issue, problem = scene.ask(IssueNow(run.issue)), scene.snapshot.config_problem
     if issue and not run.assigned and not run.root.ended:
@@ -44,6 +45,8 @@ def present(standing: Standing, run: Run) -> Actions:
     report = compose(run, waiting, issue)
     if not problem and not run.root.pull and not run.root.ended and lacks_workflows_permission(scene):
         report = report.but(notes=(*report.notes, plan_notes.NO_WORKFLOWS_PERMISSION))
+    if not problem and run in lineup.order:
+        report = _with_standing(report, standing, lineup, run)
     due = run.reported_at + scene.snapshot.patience.progress_seconds
     if scene.now < due and not run.refresh and run.report and _is_mere_progress(run, run.report, report):
         return (WakeAt(due),)
@@ -57,6 +60,35 @@ def present(standing: Standing, run: Run) -> Actions:
             Save(run.but(report=report, refresh=False, reported_at=scene.now), finish=run.root.ended)
         )
     return tuple(actions)
+
+
+def _with_standing(report: Report, standing: Standing, lineup: Lineup, run: Run) -> Report:
+    order = [other for other in lineup.order if other.base == run.base]
+    after = order[order.index(run) - 1].root.pull if order[0] != run else None
+    held_up = (
+        other
+        for other in standing.snapshot.work
+        if other.root.below == run.issue or _waits_on(standing, other, run)
+    )
+    lines = [merging.position(after, [other.issue for other in held_up])]
+    if len(order) == 1 and lines == [merging.position(None, ())]:
+        lines = []
+    if run.landing and run.landing.head == run.root.head:
+        lines.append(merging.landing(run.landing))
+    report = report.but(standing=" ".join(lines))
+    if (clashes := lineup.clashes(run.base)) is None:  # what was known stands until the job is back
+        return report.but(clash=run.report.clash) if run.report else report
+    for clash in clashes:
+        if run in (clash.run, clash.other):
+            other = clash.other if run == clash.run else clash.run
+            line = merging.clash(other.root.pull if other else None, run == clash.run)
+            return report.but(clash=Leftover(line=line, detail=clash.evidence))
+    return report
+
+
+def _waits_on(standing: Standing, run: Run, holder: Run) -> bool:
+    wait = standing.of(run).waits.get(ROOT)
+    return bool(wait and wait.on in (holder.issue, holder.root.pull))
 
 
 def _is_mere_progress(run: Run, before: Report, report: Report) -> bool:
@@ -97,7 +129,12 @@ def _pulls(scene: Scene, report: Report) -> Iterator[Action]:
         yield EditPull(pull.number, body)
     ready = report.outcome is Outcome.PASS
     undecided = run.root.state is State.JUDGING
-    changed = not before or (before.state, before.outcome) != (report.state, report.outcome)
+    changed = not before or (before.state, before.outcome, before.commit, before.below) != (
+        report.state,
+        report.outcome,
+        report.commit,
+        report.below,
+    )
     if changed and not undecided and pull.draft == ready:
         yield SetDraft(pull.number, pull.node_id, not ready)
 
@@ -106,4 +143,7 @@ def _merged_branches(scene: Scene) -> Iterator[Action]:
     for task in scene.run.tasks if scene.run.root.state is State.MERGED else ():
         # A branch that has moved on since the merge holds somebody's unmerged work.
         if task.state is State.MERGED and task.head and scene.tip(task.branch) == task.head:
-            yield Push(task.branch, None, task.head)
+            # Deleting a branch closes the PRs that target it.
+            targets = (other.root.target for other in scene.snapshot.work)
+            if task.branch not in (*targets, *(pull.target for pull in scene.ask(OpenPulls()))):
+                yield Push(task.branch, None, task.head)

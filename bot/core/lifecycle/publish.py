@@ -2,7 +2,7 @@
 
 from bot.core.board.posts import PostType
 from bot.core.diff import Diff
-from bot.core.judge.agent import check_agent
+from bot.core.judge.agent import IGNORED_REQUEST, check_agent
 from bot.core.judge.diff_checks import stops_push
 from bot.core.judge.scope import strays
 from bot.core.judge.verdict import Verdict
@@ -73,6 +73,8 @@ def _take_stock(scene: Scene, task: Task, job: Job, commit: str) -> tuple[Task, 
     base = task.base
     assert job.result and base
     task = task.but(mishap=check_agent(job.result), leaks=job.result.leaks, claimed=job.result.answer.files)
+    if task.feedback.instruction and commit == task.head and set(task.feedback.checks) <= {IGNORED_REQUEST}:
+        task = task.but(mishap=task.mishap or IGNORED_REQUEST)
     own, whole = scene.ask(Changes(job.commit, commit)), scene.ask(Changes(base, commit))
     if isinstance(own, str) or isinstance(whole, str):
         return task, commit

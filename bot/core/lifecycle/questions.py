@@ -6,7 +6,7 @@ from typing import Generic, TypeVar
 
 from bot.core.diff import Diff
 from bot.core.judge.ci import CiFacts
-from bot.core.lifecycle.facts import Comment, Delivery, Issue, IssueEvent, Pull, Sighting
+from bot.core.lifecycle.facts import BranchRules, Comment, Delivery, Issue, IssueEvent, Pull, Review, Sighting
 from bot.core.lifecycle.records import Run, RunKind
 from bot.core.orders.library import Library
 from bot.core.planning.plan import History
@@ -100,6 +100,29 @@ class PullFrom(Question[Pull | None]):
 
 
 @dataclass(frozen=True)
+class Reviews(Question[tuple[Review, ...]]):
+    pull: int
+
+
+@dataclass(frozen=True)
+class ReviewComments(Question[tuple[tuple[str, str], ...]]):
+    """Each with its place, as `path:line`."""
+
+    pull: int
+    review: int
+
+
+@dataclass(frozen=True)
+class Rules(Question[BranchRules]):
+    branch: str
+
+
+@dataclass(frozen=True)
+class FiledIssues(Question[tuple[Issue, ...]]):
+    """The triage issues that crew opened, closed ones too."""
+
+
+@dataclass(frozen=True)
 class Checks(Question[CiFacts]):
     commit: str
     target: str
@@ -142,6 +165,13 @@ class LastRun(Question[Run | None]):
 
 
 @dataclass(frozen=True)
+class Filed(Question[int | None]):
+    """The issue that an earlier run filed for this, even if its label has since been taken off."""
+
+    digest: str
+
+
+@dataclass(frozen=True)
 class PastBuilds(Question[History]):
     pass
 
@@ -151,7 +181,7 @@ class PastBuilds(Question[History]):
 
 @dataclass(frozen=True)
 class Lasting(Question[Answer_co]):
-    """Its answer follows from commits alone, so it never changes."""
+    """Its answer follows from commits alone, so it holds for as long as the mirror does."""
 
 
 @dataclass(frozen=True)
@@ -211,7 +241,7 @@ class PullHead(Question[str]):
 
 
 @dataclass(frozen=True)
-class Commit(Question[str]):
+class Commit(Lasting[str]):
     """The SHA of this commit by crew, which depends on nothing but these fields."""
 
     tree: str
@@ -227,7 +257,7 @@ class Merged:
 
 
 @dataclass(frozen=True)
-class Merge(Question[Merged]):
+class Merge(Lasting[Merged]):
     base: str
     ours: str
     theirs: str
@@ -235,7 +265,7 @@ class Merge(Question[Merged]):
 
 
 @dataclass(frozen=True)
-class Overlay(Question[str]):
+class Overlay(Lasting[str]):
     """The tree of one commit with these paths as another has them."""
 
     onto: str
@@ -252,5 +282,20 @@ class ProjectCommands(Lasting[Commands]):
 @dataclass(frozen=True)
 class Prompts(Lasting[Library | str]):
     """The built-in prompts with the repository's own, or why those can't be read."""
+
+    commit: str
+
+
+@dataclass(frozen=True)
+class Rewritten(Lasting[str]):
+    """The commit's tree with these files written."""
+
+    commit: str
+    files: tuple[tuple[str, bytes], ...]
+
+
+@dataclass(frozen=True)
+class Signed(Lasting[str]):
+    """This commit, with any ancestors that are on no branch, made again by GitHub so that it signs them."""
 
     commit: str

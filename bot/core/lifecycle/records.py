@@ -1,14 +1,16 @@
 """What crew remembers: runs, their tasks, and the jobs that runners did for them."""
 
+import re
 from collections.abc import Mapping
 from enum import StrEnum
+from hashlib import sha256
 from typing import Self
 
 from bot.core.backlog.spec import Backlog, Parallel, TaskSpec
 from bot.core.board.posts import BoardPost
 from bot.core.judge.verdict import Check, Verdict
 from bot.core.model import Value
-from bot.core.protocol import JobKind, JobResult
+from bot.core.protocol import JobKind, JobResult, Noticed
 from bot.core.report.model import Report
 
 ROOT = "."
@@ -44,6 +46,7 @@ class Cause(StrEnum):
     RUNNER = "runner"
     REFUSED = "refused"
     QUESTION = "question"
+    STOPPED = "stopped"
     BUDGET = "budget"
     REVIEWED = "reviewed"  # a review-only run has nothing to merge
     PULL_CLOSED = "pull_closed"
@@ -60,6 +63,7 @@ class Feedback(Value):
     """Why a task was reopened. Only the latest is kept, so work orders don't grow with history."""
 
     checks: tuple[Check, ...] = ()
+    instruction: str = ""  # from a writer's review or `/crew fix`
     tests_from: str | None = None  # the review job whose reproducing tests go into the checkout
     merge: bool = False  # bring the target in first
 
@@ -83,6 +87,13 @@ class Task(Value):
     heard: int = 0  # the last post that its work order, or for the root crew itself, has taken in
     awaits: tuple[int, ...] = ()  # the posts that a lane stopped for
     checkpoint: int | None = None  # the post whose checkpoint the root is integrating
+    below: int | None = None  # the issue whose PR a root is stacked on
+    requests: tuple[str, ...] = ()  # instructions that wait for the present round to end
+    allowing: tuple[str, ...] = ()  # patterns from `/crew allow` that are not reserved yet
+    allowed: tuple[str, ...] = ()
+    rejudge: bool = False  # once it has its paths, it needs a verdict and no agent
+    touched: tuple[str, ...] = ()  # patterns for the files that people's commits changed
+    seen: str | None = None  # the latest such commit
     grown: tuple[str, ...] = ()  # patterns that an inferred scope has grown into
 
     round: int = 0  # how often it was started; names its build job
@@ -98,6 +109,7 @@ class Task(Value):
     head: str | None = None  # the branch's commit that is being judged
     written: tuple[str, ...] = ()  # every commit that crew set out to push
     pushing: str | None = None
+    moving_to: str | None = None  # the target's commit that is being merged in
     unpushed: str | None = None  # the build job whose work is in the database alone
     files: tuple[str, ...] = ()
     pull: int | None = None
@@ -162,6 +174,7 @@ class Job(Value):
     commit: str
     parents: tuple[str, ...] = ()  # of the commit that crew writes for a build's tree
     result: JobResult | None = None
+    background: bool = False
     reserved_usd: float = 0
     cost_usd: float | None = None
     started_at: float | None = None
@@ -170,6 +183,14 @@ class Job(Value):
     @property
     def open(self) -> bool:
         return self.status in (JobStatus.QUEUED, JobStatus.LEASED)
+
+
+class Landing(Value):
+    """An attempt to merge, which is not repeated until something changes."""
+
+    head: str
+    merge_state: str
+    refusal: str = ""
 
 
 class Run(Value):
@@ -184,6 +205,10 @@ class Run(Value):
     assignee: str | None = None
     started_at: float
     tasks: tuple[Task, ...]
+    base: str  # the branch that the work is for; a stacked root targets another
+    merge_asked: bool = False
+    landing: Landing | None = None
+    filed: Mapping[str, int] = {}  # triage issues, by the digest of what was noticed; 0 if GitHub refused
     skipped: tuple[TaskSpec, ...] = ()
     source: str | None = None  # the file that its tasks came from
     mode: Parallel = "auto"
@@ -222,9 +247,11 @@ class Run(Value):
         return Backlog(root=self.root.spec, listed=(*specs, *self.skipped), parallel=self.mode)
 
     @property
-    def base(self) -> str:
-        """The branch that the work is for."""
-        return self.root.target
+    def noticed(self) -> dict[str, Noticed]:
+        """By a digest of the title's words, which is what makes two of them the same."""
+        items = (item for job in self.jobs.values() if job.result for item in job.result.answer.noticed)
+        words = ((" ".join(re.findall(r"\w+", item.title.casefold())), item) for item in items)
+        return {sha256(text.encode()).hexdigest()[:16]: item for text, item in words if text}
 
     def task(self, key: str) -> Task:
         return next(task for task in self.tasks if task.key == key)

@@ -9,7 +9,7 @@ from bot.core.config import CONFIG_PATH, Config, read_config
 from bot.core.errors import CrewError
 from bot.core.lifecycle.actions import Action, Write
 from bot.core.lifecycle.facts import Actor, IssueEvent
-from bot.core.lifecycle.questions import Branches, CanWrite, Content, IssueEvents, Question
+from bot.core.lifecycle.questions import Branches, CanWrite, Content, IssueEvents, Prompts, Question
 from bot.core.lifecycle.records import Run, RunKind
 
 T = TypeVar("T")
@@ -93,4 +93,5 @@ class Snapshot:
             _ = self.config
         except CrewError as error:
             return str(error)
-        return None
+        prompts = self.ask(Prompts(tip)) if (tip := self.tip(self.default_branch)) else None
+        return prompts if isinstance(prompts, str) else None

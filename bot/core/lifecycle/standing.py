@@ -1,16 +1,17 @@
 """Who starts now, across all of a repository's runs, and what the others wait for."""
 
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from functools import cached_property
 
 from bot.core.lifecycle.budget import over_budget
 from bot.core.lifecycle.holds import hold, want
 from bot.core.lifecycle.lanes import dispatch
-from bot.core.lifecycle.obstacles import obstacle
+from bot.core.lifecycle.obstacles import awaited_runs, obstacle
 from bot.core.lifecycle.records import ROOT, Run, State, Task
 from bot.core.lifecycle.scene import Scene
 from bot.core.lifecycle.scouting import is_blind, scout_of
 from bot.core.lifecycle.snapshot import Snapshot
+from bot.core.lifecycle.stacks import foundation, stacked_with
 from bot.core.planning.order import Entry, ranked
 from bot.core.planning.schedule import Claim, ForPath, admit
 from bot.core.protocol import JobKind
@@ -27,6 +28,7 @@ class Place:
 
     starting: list[Task] = field(default_factory=list)
     waits: dict[str, Wait] = field(default_factory=dict)  # by task
+    on: Run | None = None  # the run to stack on
 
 
 @dataclass(frozen=True)
@@ -49,7 +51,7 @@ class Standing:
         asking = self._in_order([run for run in runs if places[run.issue].starting])
         queue = [(self.scene(run), task) for run in asking for task in places[run.issue].starting]
         refused = {_name(scene, task): wait for scene, task in queue if (wait := self._paused(task))}
-        refused |= self._admit([entry for entry in queue if _name(*entry) not in refused])
+        refused |= self._admit([entry for entry in queue if _name(*entry) not in refused], places)
         spending = [(s, t) for s, t in queue if _name(s, t) not in refused and (t.parent or not s.run.lanes)]
         refused |= {_name(scene, task): wait for scene, task, wait in over_budget(spending)}
         for scene, task in queue:
@@ -90,25 +92,34 @@ class Standing:
         default = self.snapshot.config.agent
         return {t.spec.agent or default: t.paused_until for t in sorted(tasks, key=lambda t: t.paused_until)}
 
-    def _admit(self, queue: list[tuple[Scene, Task]]) -> dict[str, Wait]:
-        """Lanes and scouts need only a slot: a lane's run holds its paths, and a scout holds none."""
-        if not queue:
-            return {}
-        claims = [
-            Claim(_name(scene, task), Scope())
-            if task.parent or (is_blind(task) and not scene.run.lanes)
-            else replace(want(scene), starving=self.now - task.since > LONG_WAIT_SECONDS)
-            for scene, task in queue
-        ]
+    def _admit(self, queue: list[tuple[Scene, Task]], places: dict[int, Place]) -> dict[str, Wait]:
         asking_paths = any(not task.parent for _, task in queue)
-        holders = [claim for run in self.snapshot.work if asking_paths and (claim := hold(self.scene(run)))]
-        jobs = (job for run in self.snapshot.work for job in run.jobs.values() if job.open)
-        limit = self.snapshot.config.max_parallel
+        held = [claim for run in self.snapshot.work if asking_paths and (claim := hold(self.scene(run)))]
+        jobs = [job for run in self.snapshot.work for job in run.jobs.values() if job.open]
+        limit, refused = self.snapshot.config.max_parallel, {}
         slots = limit - sum(job.kind in (JobKind.BUILD, JobKind.SCOUT) for job in jobs)
-        return {
-            name: self._for_path(cause) if isinstance(cause, ForPath) else waits.for_slot(limit)
-            for name, cause in admit(claims, holders, slots).items()
-        }
+        for scene, task in queue:
+            run, name = scene.run, _name(scene, task)
+            # A lane's run holds its paths, and a scout holds none.
+            claim, others = Claim(name, Scope()), list[Claim]()
+            if not task.parent and (run.lanes or not is_blind(task)):
+                claim = want(scene)
+                others, places[run.issue].on = self._in_the_way(scene, claim, held)
+            cause = admit([claim], others, slots).get(name)
+            if cause:
+                refused[name] = self._for_path(cause) if isinstance(cause, ForPath) else waits.for_slot(limit)
+            slots -= not cause
+            # A long waiter keeps overlapping newcomers back.
+            if not cause or self.now - task.since > LONG_WAIT_SECONDS:
+                held.append(claim)
+        return refused
+
+    def _in_the_way(self, scene: Scene, claim: Claim, held: list[Claim]) -> tuple[list[Claim], Run | None]:
+        own = {str(issue) for issue in (scene.run.issue, *stacked_with(self.snapshot, scene.run))}
+        clashing = [other for other in held if other.name not in own and claim.clash(other)]
+        waits_for = {int(other.name) for other in clashing} | awaited_runs(scene)
+        on = foundation(self.snapshot, scene.run, waits_for)
+        return ([], on) if on else (clashing, None)
 
     def _for_path(self, cause: ForPath) -> Wait:
         holder = self.snapshot.run_of(int(cause.holder))

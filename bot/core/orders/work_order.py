@@ -22,6 +22,7 @@ class Briefing:
     workflow: str = "quick"
     failures: Sequence[Check] = ()
     answers: Sequence[tuple[str, str]] = ()
+    instruction: str = ""
     context: str = ""  # the issue that a lane is part of
     notes: Sequence[tuple[str, str]] = ()  # what each dependency's agent said, by title
     conflicts: Sequence[str] = ()
@@ -123,6 +124,8 @@ def _feedback(briefing: Briefing) -> Iterator[str]:
         "## Conflicts\n\nOther work was merged in. Resolve these, keeping both sides' intent:",
         briefing.conflicts,
     )
+    if briefing.instruction:
+        yield f"## A maintainer asks for changes\n\n{briefing.instruction[-4 * EVIDENCE_CHARACTERS :]}"
     if briefing.failures:
         yield "## The last attempt failed\n\nIts work is in the checkout. Put these right:"
     for check in briefing.failures:

@@ -10,6 +10,7 @@ from bot.core.protocol import Ending, JobKind
 from bot.core.report.headline import headline, run_headline
 from bot.core.report.lanes import leftover, read_first, status
 from bot.core.report.model import JobRow, Report, TaskRow
+from bot.core.report.noticed import line as line_for
 from bot.core.report.text import prose
 from bot.core.report.waits import Wait
 
@@ -45,6 +46,10 @@ def compose(run: Run, waits: Mapping[str, Wait] | None = None, issue: Issue | No
         also_closes=tuple(lane.spec.issue for lane in run.lanes if lane.spec.issue),
         parallel=run.parallel,
         reason=run.reason,
+        below=root.below,
+        noticed=tuple(
+            line_for(item, run.filed.get(key)) for key, item in [*run.noticed.items()][:10] if settled
+        ),
         checks=verdict.checks if verdict else (),
         tasks=tuple(_lane_row(run, lane, waits) for lane in run.lanes) or (_row(root, line.next_action),),
         left=tuple(leftover(lane) for lane in run.lanes if lane.halt and not root.ended),
@@ -116,7 +121,7 @@ def _row(task: Task, next_action: str) -> TaskRow:
 def _jobs(run: Run) -> Iterator[JobRow]:
     ids = {task.key: task.spec.id for task in run.tasks}
     for job in run.jobs.values():
-        if result := job.result:
+        if (result := job.result) and not job.background:
             free = job.kind is JobKind.VERIFY or result.ending is Ending.SETUP_FAILED
             yield JobRow(
                 task=ids.get(job.task, job.task),
@@ -135,7 +140,9 @@ def _lane_seconds(run: Run) -> float:
 def _worked_seconds(run: Run) -> float | None:
     """Wall time with a job running: waits for a scope, a runner or a reviewer don't count."""
     spans = sorted(
-        (job.started_at, job.finished_at) for job in run.jobs.values() if job.started_at and job.finished_at
+        (job.started_at, job.finished_at)
+        for job in run.jobs.values()
+        if job.started_at and job.finished_at and not job.background
     )
     total = reached = 0.0
     for start, finish in spans:

@@ -19,6 +19,7 @@ _HALTS = {
     Cause.QUESTION: ("the agent has a question", "Reply with `/crew answer …`."),
     Cause.CONFLICT: ("other work keeps conflicting with it", f"Resolve the files below, or {_AGAIN}."),
     Cause.INCOMPLETE: ("some tasks are not in", "See what is left."),
+    Cause.STOPPED: ("a maintainer stopped it", "The work so far is kept. `/crew retry` goes on from it."),
     Cause.BUDGET: ("the task has spent its `budget.task`", f"To spend as much again, {_AGAIN}."),
     Cause.PULL_CLOSED: ("the PR was closed unmerged", f"To start afresh, {_AGAIN}."),
     Cause.ISSUE_CLOSED: ("the issue was closed", f"To start afresh, reopen it and {_AGAIN}."),
@@ -77,10 +78,17 @@ def headline(task: Task, wait: Wait | None, pull: str | None) -> Headline:
         if task.ended:
             return Headline("⚪", f"Ended: {what}", remedy)
         return Headline("🛑", f"Blocked: {what}", remedy, needs_person=True)
+    if task.state is State.MERGED and task.below:
+        return Headline(
+            "🟣", f"Merged into the PR for #{task.below}", "Close this issue once that one is merged."
+        )
     if task.state is State.MERGED:
         return Headline("🟣", f"Done: {pull} is merged", "Nothing to do.")
     if task.verdict and task.state is State.BLOCKED:
         fail = f"FAIL after {counted(task.attempts, 'attempt')}: {_first(task.verdict.failures)}"
+        strays = next((check.paths for check in task.verdict.failures if check.name == "scope"), ())
+        if strays and len(allow := "/crew allow " + " ".join(strays)) < 190:
+            return Headline("❌", fail, f"If that is fine, comment {code(allow)}.", needs_person=True)
         if task.parent:
             push = f"Push a fix to {pull}, or comment" if pull else "Comment"
             return Headline("❌", fail, f"{push} {code(f'/crew retry {task.key}')}.", needs_person=True)
@@ -88,7 +96,12 @@ def headline(task: Task, wait: Wait | None, pull: str | None) -> Headline:
         return Headline("❌", fail, f"{finish} the issue and {_AGAIN}.", needs_person=True)
     if task.verdict and task.state is State.PASSED:
         if task.verdict.outcome is Outcome.PASS:
-            return Headline("✅", f"PASS: {pull} is ready", "Review and merge it.", needs_person=True)
+            merge = (
+                f"Review it, and merge it after the PR for #{task.below}."
+                if task.below
+                else "Review and merge it."
+            )
+            return Headline("✅", f"PASS: {pull} is ready", merge, needs_person=True)
         check = f"Check that yourself, then mark {pull} ready."
         return Headline("⚠️", f"Not verified: {_first(task.verdict.doubts)}", check, needs_person=True)
     if task.state is State.JUDGING:

@@ -62,6 +62,10 @@ def _body(report: Report, html: bool) -> Iterator[str]:
 def _parts(report: Report) -> Iterator[str | Fold]:
     if report.detail:
         yield block(report.detail)
+    if report.clash:
+        yield from (report.clash.line, Fold("Evidence", block(report.clash.detail)))
+    if report.standing:
+        yield report.standing
     yield from _left(report)
     if report.reason:
         yield from _tasks(report)
@@ -79,6 +83,8 @@ def _parts(report: Report) -> Iterator[str | Fold]:
         yield f"🌱 The inferred scope grew to take in {codes(report.grown, 20)}."
     if report.trimmed:
         yield f"✂️ crew dropped edits outside the scope: {codes(report.trimmed, 20)}"
+    if report.noticed:
+        yield "\n".join(["**Noticed by the agent, not fixed**\n", *(f"- {line}" for line in report.noticed)])
     if report.claim:
         yield f"> **The agent's claim, not evidence:** {prose(report.claim, 400)}"
     if report.files:

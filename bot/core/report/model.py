@@ -54,6 +54,10 @@ class Report(Value):
     also_closes: tuple[int, ...] = ()
     parallel: bool = False
     reason: str = ""  # the gate's, if the run has lanes
+    below: int | None = None  # the issue whose PR this is stacked on
+    standing: str = ""  # Markdown
+    clash: Leftover | None = None
+    noticed: tuple[str, ...] = ()  # Markdown
     left: tuple[Leftover, ...] = ()
     skipped: tuple[tuple[str, str], ...] = ()  # ids, each with why it was left alone
     read_first: tuple[tuple[str, str], ...] = ()  # paths, each with why

@@ -12,6 +12,10 @@ COMMANDS = {
     "plan": ("", "Shows what would happen, and builds nothing"),
     "go": ("", "Starts work, like the `crew:ready` label, even past an open PR or an assignee"),
     "retry": (" [TASK]", "Takes the issue's present text, and tries again from the work so far"),
+    "stop": ("", "Ends the jobs, keeps the work, and frees the scope"),
+    "fix": (" TEXT", "On crew's PR: another round with this instruction"),
+    "allow": (" PATH…", "Widens the scope once those paths are free, and judges again"),
+    "merge": ("", "On crew's PR: update, verify and land a PASS"),
     "answer": (" TEXT", "Answers the question that a task is blocked on"),
     "review": ("", "On any PR: a read-only review and a verdict"),
     "status": ("", "Refreshes the report"),
@@ -49,6 +53,18 @@ def needs_open_issue(command: str) -> str:
 
 def needs_open_pull(command: str) -> str:
     return f"`/crew {command}` works on an open pull request, so nothing was done."
+
+
+def no_pull_yet(command: str) -> str:
+    return f"`/crew {command}` works on a run's final pull request, so nothing was done."
+
+
+def only_a_pass() -> str:
+    return "crew merges only a PASS, so nothing was done. The report says what is missing."
+
+
+def bad_paths(cause: str) -> str:
+    return f"Nothing was done. {prose(cause)}"
 
 
 def already_reviewing() -> str:

@@ -15,18 +15,21 @@ class Wait:
     next_action: str = "Nothing to do: it starts by itself."
     needs_person: bool = False
     until: float | None = None
+    on: int = 0  # the issue or PR whose merge would end it
 
 
 def for_path(issue: int, pull: int | None, path: str) -> Wait:
     reason = f"for #{issue}, which holds {code(path)}"
-    return Wait(reason, f"Merge or close #{pull} and it starts.") if pull else Wait(reason)
+    return (
+        Wait(reason, f"Merge or close #{pull} and it starts.", on=issue) if pull else Wait(reason, on=issue)
+    )
 
 
 def for_blocker(blocker: Blocker, state: Delivery, more: int) -> Wait:
     name = code(str(blocker)) if blocker.repository else str(blocker)
     reason = f"for {name}{f' and {more} more' if more else ''}"
     if state is Delivery.OPEN:
-        return Wait(f"{reason}, which it depends on")
+        return Wait(f"{reason}, which it depends on", on=0 if blocker.repository else blocker.number)
     if state is Delivery.ELSEWHERE:
         return Wait(f"{reason}, which is merged but has not reached the base branch")
     trouble = "was closed without being done" if state is Delivery.DROPPED else "crew can't find or read"

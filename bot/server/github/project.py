@@ -16,6 +16,7 @@ class Project:
     id: int
     name: str
     clone_url: str
+    switched_off: frozenset[str] = frozenset()  # the repository's settings that are false
 
     @property
     def client(self) -> Client:

@@ -3,7 +3,7 @@
 from datetime import UTC, datetime
 from typing import Any
 
-from bot.core.lifecycle.facts import Actor, Comment, Issue, IssueEvent, Pull
+from bot.core.lifecycle.facts import Actor, Comment, Issue, IssueEvent, Pull, Review
 
 
 def moment(stamp: str) -> float:
@@ -66,6 +66,11 @@ def pull(data: Any) -> Pull:
         title=data["title"],
         body=data.get("body") or "",
         node_id=data["node_id"],
+        merge_state=data.get("mergeable_state") or "",
         merge_commit=data.get("merge_commit_sha"),
         merged_at=moment(data["merged_at"]) if data.get("merged_at") else 0,
     )
+
+
+def review(data: Any) -> Review:
+    return Review(data["id"], actor(data.get("user")), data["state"].upper(), data.get("body") or "")

@@ -6,8 +6,10 @@ from typing import Any
 
 from bot.core.lifecycle import actions as a
 from bot.core.lifecycle import questions as q
+from bot.core.lifecycle.facts import TRIAGE
 from bot.server.github import comments, shapes
 from bot.server.github.client import Refused, Unavailable
+from bot.server.github.rules import enqueue
 from bot.server.reconcile.world import World
 
 Answers = dict[q.Question[Any], Any]
@@ -85,6 +87,36 @@ def _set_draft(write: a.SetDraft, world: World, answers: Answers) -> None:
     mutation = f"mutation($id: ID!){{{name}(input:{{pullRequestId:$id}}){{pullRequest{{isDraft}}}}}}"
     world.project.client.graphql(mutation, id=write.node_id)
     _amend(answers, q.PullNow(write.number), draft=write.draft)
+
+
+@act.register
+def _retarget(write: a.Retarget, world: World, answers: Answers) -> None:
+    world.project.write("PATCH", f"pulls/{write.number}", {"base": write.target})
+    _amend(answers, q.PullNow(write.number), target=write.target)
+    answers.pop(q.OpenPulls(), None)
+
+
+@act.register
+def _merge_pull(write: a.MergePull, world: World, answers: Answers) -> None:
+    if write.method:
+        world.project.write(
+            "PUT", f"pulls/{write.number}/merge", {"sha": write.head, "merge_method": write.method}
+        )
+    else:
+        enqueue(world.project, write.number, write.head)
+    # A merge moves the base and closes issues.
+    for question in [
+        question for question in answers if isinstance(question, q.Branches | q.PullNow | q.IssueNow)
+    ]:
+        del answers[question]
+
+
+@act.register
+def _file_issue(write: a.FileIssue, world: World, answers: Answers) -> None:
+    reply = world.project.write(
+        "POST", "issues", {"title": write.title, "body": write.body, "labels": [TRIAGE]}
+    )
+    answers[q.FiledIssues()] = (*answers[q.FiledIssues()], shapes.issue(reply))
 
 
 def _amend(answers: Answers, question: q.Question[Any], **changes: Any) -> None:

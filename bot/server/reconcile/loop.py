@@ -5,10 +5,10 @@ from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from time import time
 
-from bot.core.lifecycle.actions import Action, Look, MoveCursor, Save, WakeAt, Write
+from bot.core.lifecycle.actions import Action, Fault, Look, MoveCursor, Save, WakeAt, Write
 from bot.core.lifecycle.budget import midnight
 from bot.core.lifecycle.decide import Step, decide
-from bot.core.lifecycle.questions import Consumed, LastRun, SpentSince
+from bot.core.lifecycle.questions import Consumed, Filed, LastRun, SpentSince
 from bot.core.lifecycle.snapshot import Snapshot
 from bot.server.github.client import RateLimited, Refused
 from bot.server.reconcile.act import Answers, act
@@ -57,6 +57,8 @@ class Pass:
                 with self.world.engine.begin() as db:
                     repositories.change(db, self.world.turn, cursor=to)
                 self.snapshot = replace(self.snapshot, cursor=to)
+            case Fault(error):
+                raise error
             case WakeAt():
                 pass
             case _:
@@ -81,7 +83,7 @@ class Pass:
         with self.world.engine.begin() as db:
             repositories.change(db, self.world.turn)
             if save.consume:
-                events.consume(db, repository, save.consume, now)
+                events.consume(db, repository, save.consume, now, save.about)
             if run:
                 id = runs.save(db, repository, run, self.snapshot.run_of(run.issue), now, save.finish)
                 if save.cancel:
@@ -95,6 +97,7 @@ class Pass:
             self.jobs_queued()
         if save.consume:
             self.answers[Consumed(save.consume)] = True
+            self.answers.pop(Filed(save.consume.removeprefix("noticed:")), None)
         if run:
             by_id = {other.id: other for other in (*self.snapshot.runs, run)}
             if save.finish:

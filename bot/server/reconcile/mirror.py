@@ -22,6 +22,11 @@ class Mirror:
     def git(self) -> Repository:
         return Repository.bare(self.path)
 
+    @cached_property
+    def identity(self) -> tuple[Path, int]:
+        """Changes if the mirror is made anew, and so has lost the objects that crew wrote into it."""
+        return self.path, (self.git.path / "HEAD").stat().st_mtime_ns
+
     def branches(self) -> dict[str, str]:
         """As GitHub has them now."""
         try:
@@ -37,10 +42,15 @@ class Mirror:
 
     def push(self, push: Push) -> None:
         assert push.branch.startswith("crew/"), "crew writes only to its own branches"
-        ref, remote = f"refs/heads/{push.branch}", self.project.remote
-        lease = f"--force-with-lease={ref}:{push.expected or ''}"
-        spec = f"{push.commit or ''}:{ref}"
-        done = self.git.call("push", "--porcelain", lease, "--", remote.url, spec, env=remote.environment())
+        ref = f"refs/heads/{push.branch}"
+        self.send(f"{push.commit or ''}:{ref}", f"--force-with-lease={ref}:{push.expected or ''}")
+        self.git.run("update-ref", *((ref, push.commit) if push.commit else ("-d", ref)))
+
+    def send(self, refspec: str, *flags: str) -> None:
+        remote = self.project.remote
+        done = self.git.call(
+            "push", "--porcelain", *flags, "--", remote.url, refspec, env=remote.environment()
+        )
         said = (done.stdout + done.stderr).decode(errors="replace")
         if "[remote rejected]" in said and not any(
             race in said for race in ("lock", "failed to update ref", "Internal")
@@ -49,7 +59,6 @@ class Mirror:
         if done.returncode:
             self.project.app.forget(self.project.installation)
             raise Unavailable(f"git push failed: {said.strip()}")
-        self.git.run("update-ref", *((ref, push.commit) if push.commit else ("-d", ref)))
 
     def pack(self, commit: str) -> bytes | None:
         """What a runner needs besides GitHub to check this commit out."""

@@ -11,7 +11,18 @@ from bot.core.diff import Diff
 from bot.core.errors import CrewError
 from bot.core.judge.ci import CiFacts
 from bot.core.lifecycle import questions as q
-from bot.core.lifecycle.facts import READY, Comment, Delivery, Issue, IssueEvent, Pull, Sighting
+from bot.core.lifecycle.facts import (
+    READY,
+    TRIAGE,
+    BranchRules,
+    Comment,
+    Delivery,
+    Issue,
+    IssueEvent,
+    Pull,
+    Review,
+    Sighting,
+)
 from bot.core.lifecycle.records import Run
 from bot.core.orders import library
 from bot.core.planning.plan import History
@@ -20,10 +31,12 @@ from bot.core.scope import Scope
 from bot.git.diff import DiffTooLarge, read_diff
 from bot.git.merge import merge
 from bot.git.project import read_commands, read_library
-from bot.git.trees import overlay
+from bot.git.trees import overlay, with_contents
 from bot.server.github import shapes
 from bot.server.github.checks import read_checks, read_failure
 from bot.server.github.foreign import read_delivery
+from bot.server.github.rules import read_rules
+from bot.server.reconcile.signing import sign
 from bot.server.reconcile.world import World
 from bot.server.store import events, jobs, runs
 
@@ -35,7 +48,7 @@ def recall(question: q.Question[Any], world: World) -> Any:
     return _recall_lasting(question, world) if isinstance(question, q.Lasting) else observe(question, world)
 
 
-@cached(_lasting, key=lambda question, world: (world.turn.id, question), lock=Lock())
+@cached(_lasting, key=lambda question, world: (world.mirror.identity, question), lock=Lock())
 def _recall_lasting(question: q.Question[Any], world: World) -> Any:
     return observe(question, world)
 
@@ -133,6 +146,28 @@ def _pull_from(question: q.PullFrom, world: World) -> Pull | None:
 
 
 @observe.register
+def _reviews(question: q.Reviews, world: World) -> tuple[Review, ...]:
+    return tuple(map(shapes.review, world.project.pages(f"pulls/{question.pull}/reviews")))
+
+
+@observe.register
+def _review_comments(question: q.ReviewComments, world: World) -> tuple[tuple[str, str], ...]:
+    listed = world.project.pages(f"pulls/{question.pull}/reviews/{question.review}/comments")
+    return tuple((f"{c['path']}:{c.get('line') or c.get('original_line') or ''}", c["body"]) for c in listed)
+
+
+@observe.register
+def _rules(question: q.Rules, world: World) -> BranchRules:
+    return read_rules(world.project, question.branch)
+
+
+@observe.register
+def _filed(_: q.FiledIssues, world: World) -> tuple[Issue, ...]:
+    listed = world.project.pages("issues?state=all{&labels}", labels=TRIAGE)
+    return tuple(issue for issue in map(shapes.issue, listed) if issue.author.login == world.project.app.bot)
+
+
+@observe.register
 def _checks(question: q.Checks, world: World) -> CiFacts:
     return read_checks(world.project, question.commit, question.target)
 
@@ -152,6 +187,12 @@ def _spent(question: q.SpentSince, world: World) -> float:
 def _consumed(question: q.Consumed, world: World) -> bool:
     with world.engine.connect() as db:
         return events.consumed(db, world.turn.id, question.event)
+
+
+@observe.register
+def _filed_before(question: q.Filed, world: World) -> int | None:
+    with world.engine.connect() as db:
+        return events.consumed_for(db, world.turn.id, f"noticed:{question.digest}")
 
 
 @observe.register
@@ -261,3 +302,13 @@ def _prompts(question: q.Prompts, world: World) -> library.Library | str:
         return read_library(world.mirror.git, question.commit, recall(q.Files(question.commit), world))
     except CrewError as error:
         return str(error)
+
+
+@observe.register
+def _rewritten(question: q.Rewritten, world: World) -> str:
+    return with_contents(world.mirror.git, question.commit, dict(question.files))
+
+
+@observe.register
+def _signed(question: q.Signed, world: World) -> str:
+    return sign(world.project, world.mirror, question.commit)

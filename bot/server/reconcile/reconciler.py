@@ -73,7 +73,8 @@ class Reconciler:
             with self.engine.begin() as db:
                 repositories.change(db, turn, sighted_since=time())
             raise
-        project = Project(self.app, turn.installation, turn.id, found["full_name"], found["clone_url"])
+        off = frozenset(name for name, value in found.items() if value is False)
+        project = Project(self.app, turn.installation, turn.id, found["full_name"], found["clone_url"], off)
         with self.engine.begin() as db:
             if (turn.name, turn.clone_url) != (project.name, project.clone_url):
                 repositories.change(db, turn, name=project.name, clone_url=project.clone_url)

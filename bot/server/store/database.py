@@ -51,6 +51,15 @@ def migrate(engine: Engine) -> None:
         raise CrewError(f"The database was written by a newer crew; upgrade this one. ({error})") from error
 
 
+def open_existing(address: str) -> Engine:
+    """For commands that read a server's data, and must not make an empty database by mistake."""
+    if address.startswith("sqlite") and not Path(address.partition(":///")[2]).exists():
+        raise CrewError("There is no crew database here. Set CREW_HOME or DATABASE_URL as for crew serve.")
+    engine = connect(address)
+    migrate(engine)
+    return engine
+
+
 def upsert(db: Connection, table: Table) -> postgresql.Insert | sqlite.Insert:
     """An INSERT that takes ON CONFLICT, in this database's dialect."""
     return sqlite.insert(table) if db.dialect.name == "sqlite" else postgresql.insert(table)

@@ -9,12 +9,19 @@ from bot.server.store.database import upsert
 from bot.server.store.tables import events
 
 
-def consume(db: Connection, repository: int, key: str, now: float) -> None:
-    db.execute(insert(events).values(repository=repository, key=key, created_at=now))
+def consume(db: Connection, repository: int, key: str, now: float, about: int | None = None) -> None:
+    db.execute(insert(events).values(repository=repository, key=key, issue=about, created_at=now))
 
 
 def consumed(db: Connection, repository: int, key: str) -> bool:
     return bool(db.scalar(select(events.c.key).where(events.c.repository == repository, events.c.key == key)))
+
+
+def consumed_for(db: Connection, repository: int, key: str) -> int | None:
+    issue: int | None = db.scalar(
+        select(events.c.issue).where(events.c.repository == repository, events.c.key == key)
+    )
+    return issue
 
 
 def add_sighting(
@@ -26,7 +33,9 @@ def add_sighting(
 
 def sightings(db: Connection, repository: int, issue: int) -> tuple[Sighting, ...]:
     """Newest first."""
-    query = select(events.c.sighting).where(events.c.repository == repository, events.c.issue == issue)
+    query = select(events.c.sighting).where(
+        events.c.repository == repository, events.c.issue == issue, events.c.sighting.is_not(None)
+    )
     return tuple(
         Sighting(**seen) for seen in db.scalars(query.order_by(events.c.created_at.desc()).limit(50))
     )

@@ -15,10 +15,15 @@ from bot.server.store.tables import bundles, jobs, repositories, runners, runs
 
 KEPT_LOG_CHARACTERS = 200_000
 HISTORY_JOBS = 50
+KEPT_BACKGROUND_JOBS = 200
 
 
 class LeaseLost(Exception):
     pass
+
+
+class Stopped(Exception):
+    """The build was cancelled, and its work so far is wanted."""
 
 
 @dataclass(frozen=True)
@@ -43,15 +48,26 @@ def add(db: Connection, repository: int, run: int, job: NewJob, bundle: bytes | 
         "order": job.order.model_dump(mode="json"),
         "reserved_usd": job.order.budget_usd or 0,
         "not_before": now + job.delay_seconds,
+        "background": job.background,
     }
     fixed = {"repository": repository, "run": run, "key": job.key, "kind": job.order.kind}
     adding = upsert(db, jobs).values(fence=0, losses=0, log="", **fixed, **row)
     cancelled = jobs.c.status == JobStatus.CANCELLED
     adding = adding.on_conflict_do_update(index_elements=["run", "key"], set_=row, where=cancelled)
+    if job.background:
+        _forget_background(db, run)
     if id := db.scalar(adding.returning(jobs.c.id)):
         db.execute(delete(bundles).where(bundles.c.job == id))
         if bundle:
             db.execute(insert(bundles).values(job=id, direction="to runner", content=bundle))
+
+
+def _forget_background(db: Connection, run: int) -> None:
+    """A PR that stays open is verified again for every push to its base."""
+    done = select(jobs.c.id).where(jobs.c.run == run, jobs.c.background, jobs.c.status == JobStatus.DONE)
+    if old := list(db.scalars(done.order_by(jobs.c.id.desc()).offset(KEPT_BACKGROUND_JOBS))):
+        db.execute(delete(bundles).where(bundles.c.job.in_(old)))
+        db.execute(delete(jobs).where(jobs.c.id.in_(old)))
 
 
 def cancel(db: Connection, run: int, keys: Sequence[str]) -> None:
@@ -76,7 +92,7 @@ def lease(db: Connection, runner: str, now: float, seconds: float) -> Leased | N
     first = (
         select(jobs.c.id)
         .where(_available(now))
-        .order_by(case((jobs.c.kind == JobKind.VERIFY, 0), else_=1), jobs.c.id)
+        .order_by(jobs.c.background, case((jobs.c.kind == JobKind.VERIFY, 0), else_=1), jobs.c.id)
     )
     first = first.limit(1).with_for_update(skip_locked=True)
     taking = update(jobs).where(jobs.c.id == first.scalar_subquery(), _available(now))
@@ -109,7 +125,7 @@ def renew(db: Connection, id: int, fence: int, until: float, log: str = "") -> N
     room = func.length(jobs.c.log) < KEPT_LOG_CHARACTERS
     grown = case((room, jobs.c.log + log.replace("\0", "")), else_=jobs.c.log)
     if not db.execute(update(jobs).where(_held(id, fence)).values(expires_at=until, log=grown)).rowcount:
-        raise LeaseLost
+        raise Stopped if db.scalar(select(jobs.c.id).where(_stopped(id, fence))) else LeaseLost
 
 
 def put_back(db: Connection, id: int, fence: int, not_before: float) -> None:
@@ -123,7 +139,9 @@ def finish(db: Connection, id: int, fence: int, result: JobResult, bundle: bytes
     job = db.execute(ours).first()
     if job and job.status == JobStatus.DONE:
         return int(job.repository)  # the runner never saw the first acknowledgement
-    if not job or not _end(db, _held(id, fence), result, now):
+    kept = {"finished_at": now, "cost_usd": result.answer.cost_usd}
+    stopped = db.execute(update(jobs).where(_stopped(id, fence)).values(kept)).rowcount
+    if not job or not (stopped or _end(db, _held(id, fence), result, now)):
         raise LeaseLost
     if bundle and result.ending is not Ending.RUNNER_FAILED:
         db.execute(insert(bundles).values(job=id, direction="from runner", content=bundle))
@@ -163,7 +181,7 @@ def spent_by_finished_runs(db: Connection, repository: int, since: float) -> flo
 
 def history(db: Connection, repository: int) -> History:
     built = (
-        (jobs.c.repository == repository) & (jobs.c.kind == JobKind.BUILD) & jobs.c.finished_at.is_not(None)
+        (jobs.c.repository == repository) & (jobs.c.kind == JobKind.BUILD) & (jobs.c.status == JobStatus.DONE)
     )
     query = select(jobs.c.finished_at - jobs.c.started_at, jobs.c.cost_usd).where(built)
     if not (rows := db.execute(query.order_by(jobs.c.finished_at.desc()).limit(HISTORY_JOBS)).all()):
@@ -198,6 +216,11 @@ def _available(now: float) -> ColumnElement[bool]:
 
 def _held(id: int, fence: int) -> ColumnElement[bool]:
     return (jobs.c.id == id) & (jobs.c.fence == fence) & (jobs.c.status == JobStatus.LEASED)
+
+
+def _stopped(id: int, fence: int) -> ColumnElement[bool]:
+    cancelled = (jobs.c.status == JobStatus.CANCELLED) & jobs.c.finished_at.is_(None)
+    return (jobs.c.id == id) & (jobs.c.fence == fence) & (jobs.c.kind == JobKind.BUILD) & cancelled
 
 
 def _expired(now: float) -> ColumnElement[bool]:

@@ -44,6 +44,10 @@ def installed(db: Connection) -> dict[int, tuple[int, str]]:
     return {row.id: (row.installation, row.name) for row in rows}
 
 
+def names(db: Connection) -> dict[int, str]:
+    return {row.id: row.name for row in db.execute(select(table.c.id, table.c.name).order_by(table.c.name))}
+
+
 def is_queued(db: Connection, id: int) -> bool:
     return bool(db.scalar(select(table.c.queued).where(table.c.id == id)))
 

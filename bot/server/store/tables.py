@@ -86,6 +86,7 @@ jobs = Table(
     Column("commit", Text, nullable=False),
     Column("parents", JSON, nullable=False),
     Column("order", JSON, nullable=False),
+    Column("background", Boolean, nullable=False),
     Column("not_before", Double, nullable=False),
     Column("fence", Integer, nullable=False),
     Column("losses", Integer, nullable=False),

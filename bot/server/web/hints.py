@@ -58,6 +58,7 @@ class Hint:
     sender: str | None
     issue: int | None = None
     sighting: Sighting | None = None
+    action: str | None = None
 
     @classmethod
     def read(cls, data: object) -> Self:
@@ -75,6 +76,7 @@ class Hint:
             payload.sender.login if payload.sender else None,
             payload.issue.number if payload.issue else None,
             _sighting(payload),
+            payload.action,
         )
 
 

@@ -33,6 +33,10 @@ def routes(services: Services) -> Blueprint:
     def lease_lost(_: jobs.LeaseLost) -> tuple[dict[str, str], int]:
         return {"error": "The lease has expired or the job was cancelled."}, 409
 
+    @blueprint.errorhandler(jobs.Stopped)
+    def stopped(_: jobs.Stopped) -> tuple[dict[str, str], int]:
+        return {"error": "The job was stopped. Send the work so far."}, 410
+
     @blueprint.post("/lease")
     def lease() -> Response:
         asking = parse(LeaseRequest, request.get_data())

@@ -19,7 +19,9 @@ def run_of(count, title, failing):
         Cause.INCOMPLETE, "", 0
     )
     tasks = (root, *map(lane, range(count)))
-    return Run(issue=1, title="All", body="", approver="m", started_at=0, tasks=tasks, reason="Why not")
+    return Run(
+        issue=1, title="All", body="", approver="m", base="main", started_at=0, tasks=tasks, reason="Why not"
+    )
 
 
 def test_200_tasks_fit_with_the_troubles_first():

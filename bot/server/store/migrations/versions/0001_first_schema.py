@@ -79,6 +79,7 @@ def upgrade() -> None:
         sa.Column("commit", sa.Text(), nullable=False),
         sa.Column("parents", sa.JSON(), nullable=False),
         sa.Column("order", sa.JSON(), nullable=False),
+        sa.Column("background", sa.Boolean(), nullable=False),
         sa.Column("not_before", sa.Double(), nullable=False),
         sa.Column("fence", sa.Integer(), nullable=False),
         sa.Column("losses", sa.Integer(), nullable=False),

@@ -1,0 +1,50 @@
+"""Marking finished tasks in the file that lists them."""
+
+import re
+from collections.abc import Collection
+
+from bot.core.backlog.lists import read_backlog, with_source
+from bot.core.backlog.spec import TaskSpec
+
+_BOX = re.compile(r"^(\s*(?:[-*+]|\d+[.)])\s+)\[ \]")
+
+
+def archive_of(source: str) -> str | None:
+    return f"{source[:-3]}-DONE.md" if source.rpartition("/")[2].lower() == "todo.md" else None
+
+
+def ticked(source: str, text: str, archive: str, done: Collection[str]) -> dict[str, str]:
+    """The new text of each file. Nothing, unless it reads back with just these tasks newly done."""
+    before = _tasks(text)
+    lines, moved = re.findall(r"[^\r\n]*(?:\r\n?|\n)|[^\r\n]+", text), list[str]()
+    newline = "\r\n" if "\r\n" in text else "\n"
+    entries = sorted(task.lines for task in before if task.id in done and not task.skipped and task.lines)
+    for start, end in reversed(entries):
+        while end > start + 1 and not lines[end - 1].strip():
+            end -= 1
+        first = lines[start].rstrip("\r\n")
+        marked = _marked(first) + lines[start][len(first) :]
+        if archive_of(source):
+            moved.insert(0, "".join([marked, *lines[start + 1 : end]]).rstrip())
+            del lines[start + 1 : end]
+        lines[start] = marked
+    after = {task.id: bool(task.skipped) for task in _tasks("".join(lines))}
+    if not entries or after != {task.id: bool(task.skipped) or task.id in done for task in before}:
+        return {}
+    files = {source: "".join(lines)}
+    if path := archive_of(source):
+        gap = "" if not archive else newline * (1 + (not archive.endswith("\n")))
+        files[path] = archive + gap + (newline * 2).join(moved) + newline
+    return files
+
+
+def _tasks(text: str) -> tuple[TaskSpec, ...]:
+    return with_source(read_backlog("", "Tasks: list.md"), text).listed
+
+
+def _marked(line: str) -> str:
+    if _BOX.match(line):
+        return _BOX.sub(r"\1[x]", line)
+    if line.lstrip().startswith("|"):
+        return re.sub(r"^(\s*\|[^|]*?) *\|", r"\1 [DONE] |", line)
+    return f"{line.rstrip()} [DONE]"

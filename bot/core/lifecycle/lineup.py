@@ -1,0 +1,106 @@
+"""The merge order of passed PRs, and what happens when they are all merged on the current base."""
+
+from bisect import bisect_left
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+
+from bot.core.judge.verdict import Check, Outcome
+from bot.core.lifecycle.actions import Actions, NewJob
+from bot.core.lifecycle.evidence import Evidence
+from bot.core.lifecycle.questions import Commit, Merge, MergeBase
+from bot.core.lifecycle.records import Run, State
+from bot.core.lifecycle.scene import Scene
+from bot.core.lifecycle.snapshot import Snapshot
+from bot.core.lifecycle.stacks import chain
+from bot.core.report import merging
+
+MOST_COMBINED = 30
+
+
+@dataclass(frozen=True)
+class Clash:
+    run: Run
+    other: Run | None  # None is the base, or several PRs together
+    evidence: str
+
+
+class _Unverified(Exception):
+    def __init__(self, scene: Scene, wanted: Sequence[NewJob]) -> None:
+        self.scene, self.wanted = scene, wanted
+
+
+@dataclass(frozen=True)
+class Lineup:
+    snapshot: Snapshot
+    now: float
+    _found: dict[str, list[Clash] | _Unverified] = field(default_factory=dict)
+
+    @cached_property
+    def order(self) -> list[Run]:
+        """Oldest first, and each stack from its bottom."""
+        passed = [run for run in self.snapshot.work if run.root.state is State.PASSED and run.root.pull]
+        return sorted(
+            passed, key=lambda run: [other.root.pull or 0 for other in chain(self.snapshot, run)[::-1]]
+        )
+
+    def clashes(self, base: str) -> list[Clash] | None:
+        """None while a job is still needed to tell."""
+        found = self._search(base)
+        return found if isinstance(found, list) else None
+
+    def next_job(self, run: Run) -> Actions:
+        """One at a time in a repository."""
+        if run not in self.order or self.snapshot.config_problem:
+            return ()
+        found = self._search(run.base)
+        busy = any(job.background and job.open for other in self.snapshot.work for job in other.jobs.values())
+        if busy or isinstance(found, list) or found.scene.run.issue != run.issue or not found.wanted:
+            return ()
+        return found.scene.save(start=(replace(found.wanted[0], background=True),))
+
+    def _search(self, base: str) -> list[Clash] | _Unverified:
+        if base not in self._found:
+            try:
+                self._found[base] = self._find(base)
+            except _Unverified as unverified:
+                self._found[base] = unverified
+        return self._found[base]
+
+    def _find(self, base: str) -> list[Clash]:
+        runs, clashes = [run for run in self.order if run.base == base][:MOST_COMBINED], []
+        while runs and self._trouble(runs):
+            index = bisect_left(range(len(runs)), True, key=lambda end: bool(self._trouble(runs[: end + 1])))
+            culprit, before = runs[index], runs[:index]
+            alone = self._trouble([culprit])
+            other = None if alone else next((run for run in before if self._trouble([run, culprit])), None)
+            clashes.append(Clash(culprit, other, alone or self._trouble(runs[: index + 1])))
+            runs = [run for run in runs if culprit not in chain(self.snapshot, run)]
+        return clashes
+
+    def _trouble(self, runs: Sequence[Run]) -> str:
+        scene = Scene(self.snapshot, runs[-1], self.now)
+        check, wanted = together(scene, runs)
+        if check.pending:
+            raise _Unverified(scene, wanted)
+        return check.evidence if check.result is Outcome.FAIL else ""
+
+
+def together(scene: Scene, runs: Sequence[Run]) -> tuple[Check, list[NewJob]]:
+    """The project's commands on the base with these runs merged in, and the jobs that this still needs."""
+    tip = commit = scene.tip(scene.run.base) or scene.snapshot.default_tip
+    for run in runs:
+        head = run.root.head
+        assert head
+        base = scene.ask(MergeBase(commit, head))
+        if base in (commit, head):
+            commit = head if base == commit else commit
+            continue
+        merged = scene.ask(Merge(base, commit, head, scene.about(run).bounds(run.root).shared.patterns))
+        if merged.conflicts:
+            return Check(
+                name="merge", result=Outcome.FAIL, summary=merging.CONFLICT, paths=merged.conflicts
+            ), []
+        commit = scene.ask(Commit(merged.tree, (commit, head), "Combined\n", 0))
+    evidence = Evidence(scene, scene.run.root)
+    return evidence.verify(commit, tip), evidence.wanted

@@ -1,0 +1,33 @@
+"""The words for where a passed PR stands."""
+
+from collections.abc import Sequence
+
+from bot.core.judge.verdict import Check
+from bot.core.lifecycle.records import Landing
+from bot.core.report.text import prose
+
+CONFLICT = "They conflict"
+PROTECTED = "branch protection does not allow it yet"
+
+
+def red_on_base(check: Check) -> str:
+    return f"with the current base, {check.summary}"
+
+
+def position(after: int | None, unblocks: Sequence[int]) -> str:
+    place = f"after #{after}" if after else "next"
+    freed = f" Merging it unblocks {', '.join(f'#{number}' for number in unblocks[:10])}." if unblocks else ""
+    return f"**Merge order:** {place}.{freed}"
+
+
+def clash(other: int | None, is_culprit: bool) -> str:
+    if not other:
+        return "⚠️ **This is red together with the base and the PRs before it.** `/crew fix` can mend that."
+    advice = "Merge that one, then `/crew fix` this." if is_culprit else "This one can go first."
+    return f"⚠️ **This clashes with #{other}:** each passes alone, but not both. {advice}"
+
+
+def landing(state: Landing) -> str:
+    return (
+        f"crew has not merged this: {prose(state.refusal)}" if state.refusal else "It is in the merge queue."
+    )

@@ -1,0 +1,23 @@
+import pytest
+
+from bot.core.backlog.ticking import ticked
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        (
+            "\ufeff## Tasks\r\n- [ ] One\r\n  more\r\n- [ ] Two",
+            "\ufeff## Tasks\r\n- [x] One\r\n  more\r\n- [ ] Two",
+        ),
+        ("### Task 1: One\n\n### Task 2: Two\n", "### Task 1: One [DONE]\n\n### Task 2: Two\n"),
+        ("## Tasks\n1. One\n2. Two\n", "## Tasks\n1. One [DONE]\n2. Two\n"),
+        (
+            "| Task | Owns |\n|-|-|\n| One | a.py |\n| Two | b.py |",
+            "| Task | Owns |\n|-|-|\n| One [DONE] | a.py |\n| Two | b.py |",
+        ),
+    ],
+)
+def test_only_the_finished_task_is_marked_and_only_once(text, expected):
+    assert ticked("plan.md", text, "", {"1"}) == {"plan.md": expected}
+    assert ticked("plan.md", expected, "", {"1"}) == {}
