@@ -44,11 +44,17 @@ def label(story, number, change):
 def at_rest(story, issues):
     """Waits until crew can do no more alone, and gives the issues whose PRs have passed, oldest PR first."""
 
-    def resting():
-        story.settle()
+    def quiet():
         runs = [story.run(issue) for issue in issues]
         calm = all(run and run.report and run.report.state == run.root.state for run in runs)
         return calm and all(run.root.state not in ("working", "judging") for run in runs) and runs
+
+    def resting():
+        if not (before := quiet()):
+            return None
+        story.settle()
+        after = quiet()
+        return after and [run.tasks for run in before] == [run.tasks for run in after] and after
 
     runs = until(resting, story.deployment.logs, 600)
     assert not any(run.root.halt for run in runs), [run.report.headline for run in runs if run.root.halt]

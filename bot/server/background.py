@@ -12,6 +12,7 @@ from sqlalchemy import Connection, Engine
 
 from bot.server.github.app import App
 from bot.server.github.client import RateLimited, Refused, Unavailable
+from bot.server.reconcile.memory import Memory
 from bot.server.reconcile.reconciler import Reconciler
 from bot.server.settings import Settings
 from bot.server.store import jobs, repositories, servers
@@ -29,7 +30,8 @@ class Background:
         self.job_offered = threading.Condition()
         self.stopping = threading.Event()
         self._settings, self._engine, self._executor = settings, engine, str(uuid4())
-        self._reconciler = Reconciler(settings, engine, app, self._offer_jobs)
+        self.memory = Memory(settings.crew_sweep_seconds)
+        self._reconciler = Reconciler(settings, engine, app, self._offer_jobs, self.memory)
         self._silence = settings.crew_lease_seconds / 2
 
     def start(self) -> None:

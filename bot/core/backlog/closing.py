@@ -1,6 +1,7 @@
 """Which issues a PR says that it closes."""
 
 import re
+from functools import lru_cache
 
 from markdown_it import MarkdownIt
 
@@ -13,7 +14,8 @@ _CLOSING = re.compile(
 _PARSER = MarkdownIt("commonmark")
 
 
-def closes(body: str, repository: str) -> set[int]:
+@lru_cache(maxsize=512)
+def closes(body: str, repository: str) -> frozenset[int]:
     """As GitHub reads it: code and hidden text, such as a template's example, close nothing."""
     found = set()
     for token in _PARSER.parse(body) if re.search(r"(?i)clos|fix|resolv", body) else ():
@@ -23,4 +25,4 @@ def closes(body: str, repository: str) -> set[int]:
         for match in _CLOSING.finditer(" ".join(words)):
             if (match["repository"] or match["linked"] or repository).casefold() == repository.casefold():
                 found.add(int(match["number"]))
-    return found
+    return frozenset(found)

@@ -7,7 +7,7 @@ from bot.core.config import Config
 from bot.core.diff import SYMLINK_MODE, Diff
 from bot.core.judge.test_files import is_test_file
 from bot.core.judge.verdict import Check, Outcome
-from bot.core.scope import Scope
+from bot.core.scope import Scope, scope_of
 
 ALWAYS_PROTECTED = (".github",)
 NOTHING = Scope()
@@ -30,9 +30,9 @@ class Bounds:
         own = ("**",) if spec.scope_source is ScopeSource.NONE else spec.scope
         rewrites = Scope(spec.rewrites)
         return cls(
-            scope=Scope(own + spec.rewrites + allowed),
+            scope=scope_of(own + spec.rewrites + allowed),
             declared=spec.scope_source is ScopeSource.DECLARED,
-            shared=Scope(pattern for pattern in config.shared + spec.shared if not rewrites.covers(pattern)),
+            shared=scope_of(tuple(p for p in config.shared + spec.shared if not rewrites.covers(p))),
             protected=_with_contents(ALWAYS_PROTECTED + config.protected),
             frozen=Scope(frozen),
             allowed=Scope(spec.rewrites + allowed),
@@ -88,4 +88,6 @@ def _offence(bounds: Bounds, path: str) -> str:
 
 def _with_contents(patterns: tuple[str, ...]) -> Scope:
     """Protection must not hang on a guess that a name such as `deploy.prod` is a file's."""
-    return Scope(patterns + tuple(f"{pattern}/" for pattern in patterns if not pattern.endswith(("*", '"'))))
+    return scope_of(
+        patterns + tuple(f"{pattern}/" for pattern in patterns if not pattern.endswith(("*", '"')))
+    )

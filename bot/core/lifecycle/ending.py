@@ -2,7 +2,7 @@
 
 from bot.core.judge.verdict import Verdict
 from bot.core.lifecycle.actions import Actions
-from bot.core.lifecycle.questions import IssueNow, PullNow
+from bot.core.lifecycle.questions import IssueNow, PullInFull, PullNow
 from bot.core.lifecycle.records import Cause, Halt, State, Task
 from bot.core.lifecycle.scene import Scene
 
@@ -13,7 +13,7 @@ def end(scene: Scene) -> Actions:
         return ()
     # The issue is read first: a merge closes both, and must never be taken for a plain close.
     issue = scene.ask(IssueNow(scene.run.issue))
-    pull = scene.ask(PullNow(root.pull)) if root.pull else None
+    pull = scene.ask((PullNow if issue and issue.open else PullInFull)(root.pull)) if root.pull else None
     if pull and pull.merged:
         return _end_with(scene, root.to(State.MERGED, scene.now, head=pull.head))
     if pull and not pull.open:

@@ -82,6 +82,7 @@ class Pull:
     node_id: str = ""
     merge_commit: str | None = None
     merged_at: float = 0
+    updated_at: float = 0
     merge_state: str = ""  # GitHub's own summary, such as clean, blocked or behind
 
 

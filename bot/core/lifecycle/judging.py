@@ -7,7 +7,7 @@ from bot.core.lifecycle.actions import Actions, OpenPull, WakeAt
 from bot.core.lifecycle.ci import digest, judge_ci
 from bot.core.lifecycle.conclude import conclude, may_try_again
 from bot.core.lifecycle.evidence import Evidence
-from bot.core.lifecycle.questions import Changes, Checks, MergeBase, PullFrom
+from bot.core.lifecycle.questions import Changes, Checks, MergeBase, PullFrom, SettledChecks
 from bot.core.lifecycle.records import Cause, Run, State, Task
 from bot.core.lifecycle.scene import Scene
 from bot.core.report import replies
@@ -79,7 +79,7 @@ def renew(scene: Scene, task: Task) -> Actions:
     if (
         _has_ci(scene, task)
         and not task.unpushed
-        and digest(scene.ask(Checks(head, task.target))) != task.ci_digest
+        and digest(scene.ask(SettledChecks(head, task.target))) != task.ci_digest
     ):
         return scene.save(task.judging(head, scene.now))
     return ()

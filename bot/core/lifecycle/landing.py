@@ -2,9 +2,10 @@
 
 from bot.core.judge.verdict import Outcome
 from bot.core.lifecycle.actions import Actions, MergePull, Save
+from bot.core.lifecycle.ci import digest
 from bot.core.lifecycle.lineup import together
 from bot.core.lifecycle.moving import update
-from bot.core.lifecycle.questions import Contains, PullNow, Rules
+from bot.core.lifecycle.questions import Checks, Contains, PullInFull, Rules
 from bot.core.lifecycle.records import Landing, State
 from bot.core.lifecycle.scene import Scene
 from bot.core.report import merging
@@ -20,9 +21,11 @@ def land(scene: Scene) -> Actions:
         or root.below
     ):
         return ()
-    pull, rules, base = scene.ask(PullNow(root.pull)), scene.ask(Rules(run.base)), scene.tip(run.base)
+    pull, rules, base = scene.ask(PullInFull(root.pull)), scene.ask(Rules(run.base)), scene.tip(run.base)
     if pull.draft or pull.head != root.head or pull.target != run.base or not base:
         return ()
+    if digest(scene.ask(Checks(root.head, root.target))) != root.ci_digest:
+        return scene.save(root.judging(root.head, scene.now))
     if pull.merge_state == "behind" and not scene.ask(Contains(root.head, base)):
         return update(scene, root, base)
     check, wanted = together(scene, [run])

@@ -95,6 +95,13 @@ class PullNow(Question[Pull]):
 
 
 @dataclass(frozen=True)
+class PullInFull(Question[Pull]):
+    """Never taken from a list, which is older and lacks the merge state."""
+
+    number: int
+
+
+@dataclass(frozen=True)
 class PullFrom(Question[Pull | None]):
     branch: str
 
@@ -102,6 +109,7 @@ class PullFrom(Question[Pull | None]):
 @dataclass(frozen=True)
 class Reviews(Question[tuple[Review, ...]]):
     pull: int
+    updated_at: float  # the PR's, which a review moves
 
 
 @dataclass(frozen=True)
@@ -124,6 +132,14 @@ class FiledIssues(Question[tuple[Issue, ...]]):
 
 @dataclass(frozen=True)
 class Checks(Question[CiFacts]):
+    commit: str
+    target: str
+
+
+@dataclass(frozen=True)
+class SettledChecks(Question[CiFacts]):
+    """As last read, until a webhook names the commit or a sweep's time has passed."""
+
     commit: str
     target: str
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from functools import lru_cache
+from functools import cached_property, lru_cache
 from typing import Any, TypeVar, cast
 
 from bot.core.config import CONFIG_PATH, Config, read_config
@@ -49,9 +49,10 @@ class Snapshot:
     stuck: frozenset[int | None] = frozenset()  # issues whose facts or writes failed in this pass
 
     def ask(self, question: Question[T]) -> T:
-        if question not in self.answers:
-            raise Unanswered(question)
-        return cast(T, self.answers[question])
+        try:
+            return cast(T, self.answers[question])
+        except KeyError:
+            raise Unanswered(question) from None
 
     def was_refused(self, action: Action) -> bool:
         return isinstance(action, Write) and action in self.refused
@@ -59,7 +60,7 @@ class Snapshot:
     def was_tried(self, write: Write) -> bool:
         return write in self.done or write in self.refused
 
-    @property
+    @cached_property
     def work(self) -> tuple[Run, ...]:
         return tuple(run for run in self.runs if run.kind is RunKind.WORK)
 
@@ -80,7 +81,7 @@ class Snapshot:
     def default_tip(self) -> str:
         return self.ask(Branches())[self.default_branch]
 
-    @property
+    @cached_property
     def config(self) -> Config:
         """From the default branch alone, so that no change can edit its own rules. Raises ConfigError."""
         tip = self.tip(self.default_branch)

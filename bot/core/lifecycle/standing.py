@@ -10,7 +10,7 @@ from bot.core.lifecycle.obstacles import awaited_runs, obstacle
 from bot.core.lifecycle.records import ROOT, Run, State, Task
 from bot.core.lifecycle.scene import Scene
 from bot.core.lifecycle.scouting import is_blind, scout_of
-from bot.core.lifecycle.snapshot import Snapshot
+from bot.core.lifecycle.snapshot import Snapshot, Unanswered
 from bot.core.lifecycle.stacks import foundation, stacked_with
 from bot.core.planning.order import Entry, ranked
 from bot.core.planning.schedule import Claim, ForPath, admit
@@ -40,10 +40,21 @@ class Standing:
         return Scene(self.snapshot, run, self.now)
 
     def of(self, run: Run) -> Place:
-        return self._places.get(run.issue, Place()) if _may_start(run) else Place()
+        if not _may_start(run):
+            return Place()
+        if isinstance(self._places, Unanswered):
+            raise Unanswered(self._places.question)
+        return self._places.get(run.issue, Place())
 
     @cached_property
-    def _places(self) -> dict[int, Place]:
+    def _places(self) -> dict[int, Place] | Unanswered:
+        """Worked out once for all runs, even where a fact is missing."""
+        try:
+            return self._work_out()
+        except Unanswered as missing:
+            return missing
+
+    def _work_out(self) -> dict[int, Place]:
         runs = [run for run in self.snapshot.work if _may_start(run) and run.issue not in self.snapshot.stuck]
         if problem := self.snapshot.config_problem:
             return {run.issue: Place(waits={ROOT: waits.for_config(problem)}) for run in runs}

@@ -11,6 +11,7 @@ from bot.core.lifecycle.questions import (
     Contains,
     IssueNow,
     MergeBase,
+    PullNow,
     ReviewComments,
     Reviews,
 )
@@ -66,7 +67,9 @@ def heed_label(scene: Scene) -> Actions:
 
 
 def _hear_reviews(scene: Scene, task: Task) -> Actions:
-    for review in scene.ask(Reviews(task.pull)) if task.pull else ():
+    for review in (
+        scene.ask(Reviews(task.pull, scene.ask(PullNow(task.pull)).updated_at)) if task.pull else ()
+    ):
         event = f"review:{review.id}"
         if (
             review.state == "CHANGES_REQUESTED"

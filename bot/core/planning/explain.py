@@ -7,8 +7,9 @@ from dataclasses import dataclass
 from typing import Literal
 
 from bot.core.model import Value
-from bot.core.planning.schedule import Claim, scope_of
+from bot.core.planning.schedule import Claim
 from bot.core.planning.simulate import Turn
+from bot.core.scope import scope_of
 
 LOOK_BACK = 5  # turns searched for a path's last holder, besides those that end just as a task starts
 

@@ -3,7 +3,8 @@
 from dataclasses import dataclass
 from functools import lru_cache
 
-from bot.core.planning.schedule import NOTHING, Claim, scope_of
+from bot.core.planning.schedule import NOTHING, Claim
+from bot.core.scope import scope_of
 from bot.core.scope.glob import ANY
 from bot.core.scope.patterns import expand
 

@@ -7,7 +7,7 @@ from functools import cached_property, lru_cache
 
 from bot.core.backlog.spec import TaskSpec
 from bot.core.config import Config
-from bot.core.scope import Scope
+from bot.core.scope import Scope, scope_of
 
 NOTHING = Scope()
 _FROM_FIRST_WILDCARD = re.compile(r"(?:^|/)[^/*?{]*[*?{].*", re.DOTALL)
@@ -93,11 +93,6 @@ def folders_above(path: str) -> Iterator[str]:
     while path:
         path = path.rpartition("/")[0]
         yield path
-
-
-@lru_cache(maxsize=8192)
-def scope_of(patterns: tuple[str, ...]) -> Scope:
-    return Scope(patterns)
 
 
 @lru_cache(maxsize=8192)

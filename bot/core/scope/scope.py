@@ -1,6 +1,7 @@
 """A set of paths, which need not exist yet."""
 
 from collections.abc import Iterable, Iterator
+from functools import lru_cache
 
 from bot.core.errors import CrewError
 from bot.core.scope.glob import Glob
@@ -77,3 +78,9 @@ class Scope:
         while path:
             path = path.rpartition("/")[0]
             yield from self._by_anchor.get(path, ())
+
+
+@lru_cache(maxsize=8192)
+def scope_of(patterns: tuple[str, ...]) -> Scope:
+    """For patterns that are asked about again and again."""
+    return Scope(patterns)

@@ -67,6 +67,7 @@ def pull(data: Any) -> Pull:
         body=data.get("body") or "",
         node_id=data["node_id"],
         merge_state=data.get("mergeable_state") or "",
+        updated_at=moment(data["updated_at"]),
         merge_commit=data.get("merge_commit_sha"),
         merged_at=moment(data["merged_at"]) if data.get("merged_at") else 0,
     )

@@ -86,7 +86,8 @@ def _set_draft(write: a.SetDraft, world: World, answers: Answers) -> None:
     name = "convertPullRequestToDraft" if write.draft else "markPullRequestReadyForReview"
     mutation = f"mutation($id: ID!){{{name}(input:{{pullRequestId:$id}}){{pullRequest{{isDraft}}}}}}"
     world.project.client.graphql(mutation, id=write.node_id)
-    _amend(answers, q.PullNow(write.number), draft=write.draft)
+    for question in (q.PullNow(write.number), q.PullInFull(write.number)):
+        _amend(answers, question, draft=write.draft)
 
 
 @act.register
@@ -106,7 +107,9 @@ def _merge_pull(write: a.MergePull, world: World, answers: Answers) -> None:
         enqueue(world.project, write.number, write.head)
     # A merge moves the base and closes issues.
     for question in [
-        question for question in answers if isinstance(question, q.Branches | q.PullNow | q.IssueNow)
+        question
+        for question in answers
+        if isinstance(question, q.Branches | q.OpenPulls | q.PullInFull | q.PullNow | q.IssueNow)
     ]:
         del answers[question]
 
@@ -120,4 +123,5 @@ def _file_issue(write: a.FileIssue, world: World, answers: Answers) -> None:
 
 
 def _amend(answers: Answers, question: q.Question[Any], **changes: Any) -> None:
-    answers[question] = replace(answers[question], **changes)
+    if question in answers:
+        answers[question] = replace(answers[question], **changes)

@@ -12,7 +12,7 @@ from bot.core.lifecycle.questions import Consumed, Filed, LastRun, SpentSince
 from bot.core.lifecycle.snapshot import Snapshot
 from bot.server.github.client import RateLimited, Refused
 from bot.server.reconcile.act import Answers, act
-from bot.server.reconcile.observe import recall
+from bot.server.reconcile.memory import Known, Memory, listed
 from bot.server.reconcile.world import World
 from bot.server.store import events, jobs, posts, repositories, runs
 from bot.server.store.repositories import Fenced
@@ -25,13 +25,15 @@ class Pass:
     world: World
     snapshot: Snapshot
     jobs_queued: Callable[[], None]
-    answers: Answers = field(default_factory=dict)
+    memory: Memory
+    answers: Answers = field(init=False)
 
     def run(self) -> float | None:
         """Gives the time at which a deadline needs another pass."""
-        self.snapshot = replace(self.snapshot, answers=self.answers)
+        self.answers = Known(self.memory, self.world)
+        self.answers.update(listed(self.snapshot, self.world))
         last: tuple[Step, ...] = ()
-        while (decision := decide(self.snapshot, time())).steps:
+        while (decision := decide(replace(self.snapshot, answers=self.answers), time())).steps:
             for step in decision.steps:
                 try:
                     if step in last:
@@ -50,7 +52,7 @@ class Pass:
         match action:
             case Look(question):
                 if question not in self.answers:
-                    self.answers[question] = recall(question, self.world)
+                    self.memory.look(question, self.world, self.answers)
             case Save():
                 self._save(action)
             case MoveCursor(to):

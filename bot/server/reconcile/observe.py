@@ -2,10 +2,7 @@
 
 from collections.abc import Mapping
 from functools import singledispatch
-from threading import Lock
 from typing import Any
-
-from cachetools import LRUCache, cached
 
 from bot.core.diff import Diff
 from bot.core.errors import CrewError
@@ -39,18 +36,6 @@ from bot.server.github.rules import read_rules
 from bot.server.reconcile.signing import sign
 from bot.server.reconcile.world import World
 from bot.server.store import events, jobs, runs
-
-LASTING_CHARACTERS = 32 * 2**20
-_lasting = LRUCache[Any, Any](LASTING_CHARACTERS, lambda answer: len(repr(answer)) + 500)
-
-
-def recall(question: q.Question[Any], world: World) -> Any:
-    return _recall_lasting(question, world) if isinstance(question, q.Lasting) else observe(question, world)
-
-
-@cached(_lasting, key=lambda question, world: (world.mirror.identity, question), lock=Lock())
-def _recall_lasting(question: q.Question[Any], world: World) -> Any:
-    return observe(question, world)
 
 
 @singledispatch
@@ -135,7 +120,7 @@ def _open_pulls(_: q.OpenPulls, world: World) -> tuple[Pull, ...]:
 
 
 @observe.register
-def _pull(question: q.PullNow, world: World) -> Pull:
+def _pull(question: q.PullNow | q.PullInFull, world: World) -> Pull:
     return shapes.pull(world.project.get(f"pulls/{question.number}"))
 
 
@@ -168,7 +153,7 @@ def _filed(_: q.FiledIssues, world: World) -> tuple[Issue, ...]:
 
 
 @observe.register
-def _checks(question: q.Checks, world: World) -> CiFacts:
+def _checks(question: q.Checks | q.SettledChecks, world: World) -> CiFacts:
     return read_checks(world.project, question.commit, question.target)
 
 
@@ -292,14 +277,14 @@ def _overlay(question: q.Overlay, world: World) -> str:
 
 @observe.register
 def _project_commands(question: q.ProjectCommands, world: World) -> Commands:
-    paths = recall(q.Files(question.commit), world)
+    paths = world.mirror.git.files(question.commit)
     return read_commands(world.mirror.git, question.commit, paths, question.configured)
 
 
 @observe.register
 def _prompts(question: q.Prompts, world: World) -> library.Library | str:
     try:
-        return read_library(world.mirror.git, question.commit, recall(q.Files(question.commit), world))
+        return read_library(world.mirror.git, question.commit, world.mirror.git.files(question.commit))
     except CrewError as error:
         return str(error)
 

@@ -12,6 +12,7 @@ from bot.server.github.app import App
 from bot.server.github.client import RateLimited, Refused, Unavailable
 from bot.server.github.project import Project
 from bot.server.reconcile.loop import Pass
+from bot.server.reconcile.memory import Memory
 from bot.server.reconcile.mirror import Mirror
 from bot.server.reconcile.world import World
 from bot.server.settings import Settings
@@ -27,6 +28,7 @@ class Reconciler:
     engine: Engine
     app: App
     jobs_queued: Callable[[], None]
+    memory: Memory
 
     def reconcile(self, repository: int) -> None:
         sweep = self.settings.crew_sweep_seconds
@@ -91,5 +93,5 @@ class Reconciler:
             overrides=self.settings.crew_config_overrides,
         )
         mirror = Mirror(self.settings.crew_home.resolve() / "mirrors" / f"{turn.id}.git", project)
-        sweep = Pass(World(self.engine, turn, project, mirror), snapshot, self.jobs_queued)
+        sweep = Pass(World(self.engine, turn, project, mirror), snapshot, self.jobs_queued, self.memory)
         return sweep.run(), bool(sweep.snapshot.stuck)

@@ -38,6 +38,10 @@ class _Comment(_Identified):
     updated_at: datetime
 
 
+class _Run(Value):
+    head_sha: str | None = None
+
+
 class _Payload(Value):
     action: str | None = None
     installation: _Identified | None = None
@@ -49,6 +53,9 @@ class _Payload(Value):
     issue: _Issue | None = None
     label: _Label | None = None
     comment: _Comment | None = None
+    check_run: _Run | None = None
+    workflow_run: _Run | None = None
+    sha: str | None = None  # of a status
 
 
 @dataclass(frozen=True)
@@ -59,6 +66,7 @@ class Hint:
     issue: int | None = None
     sighting: Sighting | None = None
     action: str | None = None
+    checked: str | None = None  # a commit whose checks changed
 
     @classmethod
     def read(cls, data: object) -> Self:
@@ -77,6 +85,7 @@ class Hint:
             payload.issue.number if payload.issue else None,
             _sighting(payload),
             payload.action,
+            run.head_sha if (run := payload.check_run or payload.workflow_run) else payload.sha,
         )
 
 

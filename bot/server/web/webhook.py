@@ -31,6 +31,8 @@ def routes(services: Services) -> Blueprint:
             abort(400, f"Malformed payload: {'.'.join(map(str, first['loc'])) or 'body'}: {first['msg']}.")
         # A merge queue lands a PR long after crew asked, in crew's name.
         echo = event.event in _OWN_DOINGS and hint.action != "closed" and services.app.is_bot(hint.sender)
+        if hint.checked:
+            services.background.memory.heard_of(hint.checked[:64])
         if hint.installation is not None and not echo:
             _record(services, hint, hint.installation, event.delivery_id)
         return "", 202
