@@ -190,3 +190,9 @@ def test_the_base_field_picks_the_branch(new_story):
         story, story.task("Copy B", "Scope: src/a.py\nBase: release", "cp src/b.py src/a.py"), "release"
     )
     assert story.read(pull["head"]["ref"], "src/a.py") == "B = 9\n"
+
+
+def test_nothing_is_stacked_on_a_head_that_lacks_the_bases_change_to_its_paths(story):
+    ready(story, first := story.task("Raise A", "Scope: src/a.py", A))
+    story.push("main", {"src/b.py": "B = 7\n"})
+    story.headline(story.task("Both", "Scope: src/a.py, src/b.py", B), f"Waiting for #{first}")

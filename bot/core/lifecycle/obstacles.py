@@ -4,9 +4,9 @@ from bot.core.backlog.closing import closes
 from bot.core.backlog.spec import Blocker
 from bot.core.lifecycle.blockers import cycle, undelivered
 from bot.core.lifecycle.facts import Delivery
+from bot.core.lifecycle.foundation import foundation
 from bot.core.lifecycle.questions import IssueNow, OpenPulls
 from bot.core.lifecycle.scene import Scene
-from bot.core.lifecycle.stacks import foundation
 from bot.core.report import waits
 from bot.core.report.waits import Wait
 
@@ -43,7 +43,7 @@ def _taken_by_others(scene: Scene) -> Wait | None:
 def _blocked(scene: Scene) -> Wait | None:
     if not (blockers := undelivered(scene)):
         return None
-    if foundation(scene.snapshot, scene.run, awaited_runs(scene)):
+    if foundation(scene, awaited_runs(scene)):
         return None
     if chain := cycle(scene, blockers):
         return waits.for_cycle(chain)

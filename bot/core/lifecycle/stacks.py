@@ -1,8 +1,6 @@
 """Stacked runs: each builds on the passed PR of the one below."""
 
-from collections.abc import Collection
-
-from bot.core.lifecycle.records import Run, State
+from bot.core.lifecycle.records import Run
 from bot.core.lifecycle.snapshot import Snapshot
 
 
@@ -26,14 +24,3 @@ def stacked_with(snapshot: Snapshot, run: Run) -> set[int]:
         for other in above
         if any(lower.issue == run.issue for lower in chain(snapshot, other)[1:])
     }
-
-
-def foundation(snapshot: Snapshot, run: Run, waits_for: Collection[int]) -> Run | None:
-    """The PR to build on, if all that the run waits for are passed PRs in one chain."""
-    for top in (other for other in snapshot.work if other.issue in waits_for):
-        runs = chain(snapshot, top)
-        sound = all(other.root.state is State.PASSED and other.base == run.base for other in runs)
-        fits = len(runs) <= snapshot.config.stack and not run.root.round
-        if sound and fits and {other.issue for other in runs}.issuperset(waits_for):
-            return top
-    return None

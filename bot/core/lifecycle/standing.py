@@ -4,6 +4,7 @@ from dataclasses import dataclass, field
 from functools import cached_property
 
 from bot.core.lifecycle.budget import over_budget
+from bot.core.lifecycle.foundation import foundation
 from bot.core.lifecycle.holds import hold, want
 from bot.core.lifecycle.lanes import dispatch
 from bot.core.lifecycle.obstacles import awaited_runs, obstacle
@@ -11,7 +12,7 @@ from bot.core.lifecycle.records import ROOT, Run, State, Task
 from bot.core.lifecycle.scene import Scene
 from bot.core.lifecycle.scouting import is_blind, scout_of
 from bot.core.lifecycle.snapshot import Snapshot, Unanswered
-from bot.core.lifecycle.stacks import foundation, stacked_with
+from bot.core.lifecycle.stacks import stacked_with
 from bot.core.planning.order import Entry, ranked
 from bot.core.planning.schedule import Claim, ForPath, admit
 from bot.core.protocol import JobKind
@@ -129,7 +130,7 @@ class Standing:
         own = {str(issue) for issue in (scene.run.issue, *stacked_with(self.snapshot, scene.run))}
         clashing = [other for other in held if other.name not in own and claim.clash(other)]
         waits_for = {int(other.name) for other in clashing} | awaited_runs(scene)
-        on = foundation(self.snapshot, scene.run, waits_for)
+        on = foundation(scene, waits_for)
         return ([], on) if on else (clashing, None)
 
     def _for_path(self, cause: ForPath) -> Wait:
