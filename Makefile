@@ -8,7 +8,7 @@ demo: .venv/runtime
 	@$(BIN)/crew demo
 
 test: .venv/dev
-	$(BIN)/pytest $(PYTEST_ARGS) $(if $(SLOW),,-m "not slow")
+	$(BIN)/pytest $(PYTEST_ARGS) $(TESTS) $(if $(SLOW),,-m "not slow")
 
 lint: .venv/dev
 	$(BIN)/ruff check .

@@ -1,10 +1,12 @@
 """`crew runner`."""
 
 import logging
+import sys
 
 import click
 
 from bot.core.errors import CrewError
+from bot.logs import log_as_json
 from bot.runner.settings import Settings
 from bot.runner.slots import Runner
 
@@ -23,7 +25,10 @@ def command(slots: int, agent_command: str | None, once: bool) -> None:
     """
     if agent_command is not None and not agent_command.strip():
         raise click.BadParameter("it is empty", param_hint="--agent-command")
-    logging.basicConfig(level=logging.INFO, format="%(asctime)s %(message)s")
+    if sys.stderr.isatty():
+        logging.basicConfig(level=logging.INFO, format="%(asctime)s %(message)s")
+    else:
+        log_as_json()
     settings = Settings.load()
     try:
         Runner(settings, agent_command, once).run(slots)

@@ -120,6 +120,7 @@ class Config(Value):
     timeout: Seconds = 1800.0
     stall: Seconds = 600.0
     budget: Budget = Budget()
+    runs_on: Annotated[tuple[Name, ...], BeforeValidator(_one_or_more)] = ()
     review: Review = Review()
     assignee: str | None = None
     stack: int = Field(default=3, ge=0)

@@ -81,11 +81,13 @@ class Order(Value):
     fix_brief: str = ""  # for the lint fix and the test fix; the red command's output follows it
     stall_seconds: float | None = None
     budget_usd: float | None = None
+    labels: tuple[str, ...] = ()  # a runner must have them all
 
 
 class LeaseRequest(Value):
     protocol: int = PROTOCOL_VERSION
     runner: str = Field(min_length=1, max_length=100)
+    labels: tuple[str, ...] = Field(default=(), max_length=50)
     wait_seconds: float = Field(default=20, ge=0, le=30)
 
 

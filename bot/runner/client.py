@@ -39,9 +39,9 @@ class Client:
         self._url = url.rstrip("/")
         self._token = token
 
-    def lease(self, runner: str) -> Lease | None:
+    def lease(self, runner: str, labels: tuple[str, ...] = ()) -> Lease | None:
         try:
-            reply = self._send("POST", "lease", json=LeaseRequest(runner=runner).model_dump())
+            reply = self._send("POST", "lease", json=LeaseRequest(runner=runner, labels=labels).model_dump())
             return None if reply.status_code == 204 else Lease.model_validate_json(reply.content)
         except Refused as error:
             raise CrewError(f"The server at {self._url} refused this runner: {error}") from None

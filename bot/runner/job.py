@@ -61,6 +61,7 @@ class Job:
 
     def run(self) -> None:
         lease, order = self._lease, self._lease.order
+        log = logging.LoggerAdapter(logging.getLogger(__name__), {"job": lease.job_id})
         log.info(
             "job %d started: %s, task %r of %s", lease.job_id, order.kind, order.task_id, lease.repository
         )

@@ -25,6 +25,7 @@ class Settings(BaseSettings):
     server_url: HttpUrl
     runner_token: str = Field(repr=False, pattern=r"^[ -~]+$")
     home: Path = Path(click.get_app_dir("crew"))
+    labels: str = ""
     pass_env: str = ""  # more variables for every command of a job
     agent_env: str = ""  # more variables for the agent alone
     isolation: Literal["auto", "on", "off"] = "auto"

@@ -88,9 +88,10 @@ class Runner:
                 self._events.get(timeout=max(0, deadline - time.monotonic()))
 
     def _slot(self, machine: Machine) -> None:
+        labels = tuple(self._settings.labels.replace(",", " ").split())
         try:
             while not self._draining.is_set():
-                lease = patiently(self._draining)(machine.client.lease, self._name)
+                lease = patiently(self._draining)(machine.client.lease, self._name, labels)
                 # A poll that was open when draining began may still bring a job. It is ours, so do it.
                 if lease and not self._aborting.is_set():
                     self._do(Job(machine, lease))

@@ -15,7 +15,7 @@ from bot.server.github.client import RateLimited, Refused, Unavailable
 from bot.server.reconcile.memory import Memory
 from bot.server.reconcile.reconciler import Reconciler
 from bot.server.settings import Settings
-from bot.server.store import jobs, repositories, servers
+from bot.server.store import jobs, repositories, runners, servers
 
 QUEUE = "repositories"
 VERSION = "crew"  # never changes: DBOS strands the work of any other version
@@ -132,6 +132,7 @@ class Background:
             DBOS.delete_workflows([workflow.workflow_id for workflow in over])
         tick = int(time() / self._settings.crew_sweep_seconds)
         with self.waking() as (db, _):
+            runners.forget(db, time() - 86_400)
             servers.forget(db, time() - 10 * self._silence)
             self._enqueue(db, "discover", "installations", f"discover-{tick}")
 

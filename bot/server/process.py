@@ -1,12 +1,12 @@
 """`crew serve` as a process: migrations, then gunicorn, with the background work in its worker."""
 
-import logging
 import signal
 from typing import Any
 
 from flask import Flask
 from gunicorn.app.base import BaseApplication
 
+from bot.logs import log_as_json
 from bot.server.background import Background
 from bot.server.github.app import App
 from bot.server.github.client import Transport
@@ -25,7 +25,7 @@ class Server(BaseApplication):
         engine = connect(settings.database)
         migrate(engine)
         engine.dispose()
-        logging.basicConfig(level=logging.INFO, format="%(asctime)s %(levelname)s %(message)s")
+        log_as_json()
         super().__init__()
 
     def load_config(self) -> None:

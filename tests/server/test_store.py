@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import pytest
 from alembic.autogenerate import compare_metadata
 from alembic.migration import MigrationContext
@@ -11,16 +13,18 @@ from bot.core.protocol import JobResult, Order
 from bot.server.store import jobs, repositories, runs
 from bot.server.store.database import connect, migrate
 from bot.server.store.tables import metadata
+from bot.server.store.tokens import Credential
+from tests.support.databases import new_database
 
 TASK = Task(spec=TaskSpec(title="Raise A"), branch="crew/1-raise-a", target="main", since=0)
-RUN = Run(issue=1, title="Raise A", body="", approver="maintainer", started_at=0, tasks=(TASK,))
+RUN = Run(issue=1, title="Raise A", body="", approver="maintainer", base="main", started_at=0, tasks=(TASK,))
 JOB = NewJob("build", ".", Order(kind="build", task_id="1", commit="a" * 40, timeout_seconds=1))
 DONE = JobResult(ending="finished")
 
 
 @pytest.fixture
 def db(tmp_path):
-    engine = connect(f"sqlite:///{tmp_path / 'crew.db'}")
+    engine = connect(new_database(tmp_path))
     migrate(engine)
     with engine.connect() as db:
         repositories.note(db, 7, 1, "local/project", 0)
@@ -84,3 +88,16 @@ def test_a_pass_that_was_taken_over_can_write_nothing(db):
     repositories.change(db, repositories.take_turn(db, 7, 0), cursor=1)
     with pytest.raises(repositories.Fenced):
         repositories.change(db, paused, cursor=2)
+
+
+def test_repositories_share_runners_fairly_and_labels_and_tokens_narrow_the_choice(db):
+    repositories.note(db, 8, 1, "local/other", 0)
+    busy, quiet = (runs.save(db, id, RUN, None, 0, False) for id in (7, 8))
+    for number in range(3):
+        jobs.add(db, 7, busy, replace(JOB, key=str(number)), None, 0)
+    jobs.add(db, 8, quiet, JOB, None, 0)
+    jobs.add(db, 8, quiet, replace(JOB, key="gpu", order=JOB.order.but(labels=("GPU",))), None, 0)
+
+    assert [jobs.lease(db, "any", 0, 10).repository for _ in range(3)] == [7, 8, 7]
+    assert jobs.lease(db, "limited", 0, 10, Credential("t", [8])) is None
+    assert jobs.lease(db, "gpu", 0, 10, Credential("t", [8]), ["gpu", "linux"]).order.labels == ("GPU",)

@@ -16,6 +16,7 @@ from bot.localhub.hub import LocalHub
 from bot.server.store import runs
 from bot.server.store.database import connect, migrate
 from bot.server.store.tables import jobs
+from tests.support.databases import new_database
 from tests.support.hub import Person, make_repository
 from tests.support.puppet import STORY_FILE, Puppeteer
 from tests.support.waiting import until
@@ -48,7 +49,7 @@ def kill(process):
 
 
 class Deployment:
-    def __init__(self, folder, ci=None, **settings):
+    def __init__(self, folder, ci=None, database=None, **settings):
         self.folder, self.processes, self._names = folder, [], count(1)
         self._listener = socket.create_server(("127.0.0.1", 0), backlog=512)
         self.url = f"http://127.0.0.1:{self._listener.getsockname()[1]}"
@@ -56,7 +57,7 @@ class Deployment:
         self.puppeteer = Puppeteer()
         self.env = self.hub.env() | {
             "CREW_HOME": str(folder / "server"),
-            "DATABASE_URL": f"sqlite:///{folder / 'crew.db'}",
+            "DATABASE_URL": new_database(folder, database),
             "CREW_RETRY_SECONDS": "0",
             **settings,
         }

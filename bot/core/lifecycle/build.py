@@ -45,6 +45,7 @@ def agent_for(scene: Scene, task: Task) -> AgentChoice:
 def agent_order(scene: Scene, task: Task, kind: JobKind, commit: str, work: WorkOrder) -> Order:
     return Order(
         kind=kind,
+        labels=scene.config.runs_on,
         task_id=task.spec.id,
         attempt=max(1, task.attempts),
         commit=commit,

@@ -78,6 +78,7 @@ class Evidence:
             task_id=self.task.spec.id,
             commit=commit,
             commands=commands,
+            labels=self.scene.config.runs_on,
             timeout_seconds=self.scene.config.timeout,
         )
         self.wanted.append(NewJob(key, self.task.key, order))

@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import replace
+from functools import lru_cache
 
 from bot.core.backlog.commands import Command, read_commands
 from bot.core.lifecycle.actions import Actions, MoveCursor, Post, React, RemoveLabel, Save
@@ -16,6 +17,12 @@ from bot.core.report import replies
 
 # GitHub can list a comment a moment after a later one.
 CURSOR_OVERLAP_SECONDS = 60
+COMMANDS_A_COMMENT = 20
+COMMENTS_A_MINUTE = 60  # with commands, by one person in one repository
+
+
+_TOO_MANY = Command("too many")
+_read_commands = lru_cache(maxsize=1024)(read_commands)
 
 
 def listen(snapshot: Snapshot) -> Actions:
@@ -60,7 +67,8 @@ def _comments(snapshot: Snapshot) -> Iterator[Comment]:
 def _commands(comment: Comment) -> Iterator[tuple[str, Command]]:
     """Each command with its event. The name is part of it, so that a typo can be fixed by editing."""
     seen: Counter[str] = Counter()
-    for command in read_commands(comment.body):
+    commands = _read_commands(comment.body)
+    for command in commands if len(commands) <= COMMANDS_A_COMMENT else (_TOO_MANY,):
         seen[command.name] += 1
         yield f"comment:{comment.id}:{replies.word(command.name)}:{seen[command.name]}", command
 
@@ -86,6 +94,15 @@ def _command(snapshot: Snapshot, comment: Comment, command: Command, event: str,
     if not snapshot.may_command(comment.author):
         # One notice an issue, however often it is asked, so that outsiders can't make crew talk.
         return Post(issue.number, "refusal", replies.needs_write_access()), Save(consume=event)
+    earlier = (
+        other for other in _comments(snapshot) if other.author == comment.author and other.id < comment.id
+    )
+    if (
+        command is _TOO_MANY
+        or sum(comment.created_at - c.created_at < 60 for c in earlier) >= COMMENTS_A_MINUTE
+    ):
+        notice = replies.too_many_commands(COMMANDS_A_COMMENT, COMMENTS_A_MINUTE)
+        return Post(issue.number, "limit", notice), Save(consume=event)
     request = Request(issue, comment.author, comment.updated_at, event, comment.id)
     return React(comment.id, "eyes"), *_consuming(obey(snapshot, request, command, now), event)
 

@@ -47,6 +47,12 @@ def needs_write_access() -> str:
     )
 
 
+def too_many_commands(a_comment: int, a_minute: int) -> str:
+    return (
+        f"Some commands were ignored: crew takes {a_comment} in a comment, and {a_minute} comments a minute."
+    )
+
+
 def needs_open_issue(command: str) -> str:
     return f"`/crew {command}` works on an open issue, so nothing was done."
 

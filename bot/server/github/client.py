@@ -13,6 +13,8 @@ from cachetools import LRUCache
 from gidgethub import sansio
 from tenacity import Retrying, retry_if_exception_type, stop_after_attempt, wait_random_exponential
 
+from bot.server import metrics
+
 API_VERSION = "2022-11-28"
 TIMEOUT_SECONDS = 20
 PAGE_SIZE = 100
@@ -162,6 +164,7 @@ class Client:
         with self.transport.lock:
             cached = self.transport.etags.get((self.identity, url)) if method == "GET" else None
         response = self._exchange(method, url, body, cached)
+        metrics.GITHUB_REQUESTS.labels(method, response.status_code).inc()
         status, headers, content = (
             response.status_code,
             dict(response.headers.lower_items()),

@@ -1,14 +1,15 @@
 """One pass over a repository: decide, carry out, and decide again until nothing is left to do."""
 
 import logging
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 from time import time
 
-from bot.core.lifecycle.actions import Action, Fault, Look, MoveCursor, Save, WakeAt, Write
+from bot.core.lifecycle.actions import Action, Fault, Look, MoveCursor, NewJob, Save, WakeAt, Write
 from bot.core.lifecycle.budget import midnight
 from bot.core.lifecycle.decide import Step, decide
 from bot.core.lifecycle.questions import Consumed, Filed, LastRun, SpentSince
+from bot.core.lifecycle.records import Run
 from bot.core.lifecycle.snapshot import Snapshot
 from bot.server.github.client import RateLimited, Refused
 from bot.server.reconcile.act import Answers, act
@@ -43,10 +44,24 @@ class Pass:
                 except (Fenced, RateLimited):
                     raise
                 except Exception:
-                    log.exception("%s#%s is put off", self.snapshot.repository, step.issue or "")
+                    log.exception("put off", extra=self._about(step.issue))
                     self.snapshot = replace(self.snapshot, stuck=self.snapshot.stuck | {step.issue})
             last = decision.steps
         return decision.wake_at
+
+    def _about(self, issue: int | None) -> dict[str, object]:
+        run = self.snapshot.run_of(issue) if issue else None
+        return {"repository": self.snapshot.repository, "issue": issue, "run": run and run.id}
+
+    def _log_changes(self, run: Run, started: Sequence[NewJob]) -> None:
+        old = self.snapshot.run_of(run.issue)
+        before, about = {task.key: task.state for task in (old.tasks if old else ())}, self._about(run.issue)
+        for task in (task for task in run.tasks if before.get(task.key) is not task.state):
+            log.info("task is %s", task.state, extra=about | {"run": run.id, "task": task.key})
+        for job in (run.jobs[job.key] for job in started):
+            log.info(
+                "%s job queued", job.kind, extra=about | {"run": run.id, "task": job.task, "job": job.id}
+            )
 
     def _carry_out(self, action: Action) -> None:
         match action:
@@ -74,7 +89,7 @@ class Pass:
         except Refused as refusal:
             if refusal.status in (301, 307):
                 raise  # renamed meanwhile: the next pass has the new name
-            log.warning("GitHub refused %s: %s", type(write).__name__, refusal)
+            log.warning("GitHub refused %s: %s", type(write).__name__, refusal, extra=self._about(None))
             self.snapshot = replace(self.snapshot, refused={**self.snapshot.refused, write: str(refusal)})
         else:
             self.snapshot = replace(self.snapshot, done=self.snapshot.done | {write})
@@ -101,6 +116,7 @@ class Pass:
             self.answers[Consumed(save.consume)] = True
             self.answers.pop(Filed(save.consume.removeprefix("noticed:")), None)
         if run:
+            self._log_changes(run, save.start)
             by_id = {other.id: other for other in (*self.snapshot.runs, run)}
             if save.finish:
                 self.answers[LastRun(run.issue, run.kind)] = by_id.pop(run.id)

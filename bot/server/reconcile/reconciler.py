@@ -8,6 +8,7 @@ from time import time
 from sqlalchemy import Engine
 
 from bot.core.lifecycle.snapshot import Snapshot
+from bot.server import metrics
 from bot.server.github.app import App
 from bot.server.github.client import RateLimited, Refused, Unavailable
 from bot.server.github.project import Project
@@ -37,7 +38,8 @@ class Reconciler:
         back_off = min(sweep, 2 ** min(turn.failures, 16) / 2)
         try:
             try:
-                wake_at, failed = self._pass(turn)
+                with metrics.RECONCILE_SECONDS.time():
+                    wake_at, failed = self._pass(turn)
             except RateLimited as limit:
                 log.warning("%s: %s", turn.name, limit)
                 wake_at, failed, back_off = None, True, limit.until - time()

@@ -1,5 +1,6 @@
 """The job queue: leases that expire, and fencing numbers that refuse a late runner."""
 
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 from statistics import median
@@ -11,10 +12,12 @@ from bot.core.lifecycle.records import FOLLOW_UPS, JobStatus
 from bot.core.planning.plan import History
 from bot.core.protocol import Ending, JobKind, JobResult, Order
 from bot.server.store.database import upsert
-from bot.server.store.tables import bundles, jobs, repositories, runners, runs
+from bot.server.store.tables import bundles, jobs, repositories, runs
+from bot.server.store.tokens import Credential
 
 KEPT_LOG_CHARACTERS = 200_000
 HISTORY_JOBS = 50
+ANYONE = Credential("CREW_RUNNER_TOKEN")
 KEPT_BACKGROUND_JOBS = 200
 
 
@@ -49,6 +52,7 @@ def add(db: Connection, repository: int, run: int, job: NewJob, bundle: bytes | 
         "reserved_usd": job.order.budget_usd or 0,
         "not_before": now + job.delay_seconds,
         "background": job.background,
+        "labels": " ".join(sorted(job.order.labels)).lower(),
     }
     fixed = {"repository": repository, "run": run, "key": job.key, "kind": job.order.kind}
     adding = upsert(db, jobs).values(fence=0, losses=0, log="", **fixed, **row)
@@ -87,25 +91,21 @@ def any_queued(db: Connection, now: float) -> bool:
     return db.scalar(select(jobs.c.id).where(_available(now)).limit(1)) is not None
 
 
-def lease(db: Connection, runner: str, now: float, seconds: float) -> Leased | None:
-    """Verification goes first: it is short, and finished work is waiting on it."""
-    first = (
-        select(jobs.c.id)
-        .where(_available(now))
-        .order_by(jobs.c.background, case((jobs.c.kind == JobKind.VERIFY, 0), else_=1), jobs.c.id)
-    )
-    first = first.limit(1).with_for_update(skip_locked=True)
-    taking = update(jobs).where(jobs.c.id == first.scalar_subquery(), _available(now))
-    taking = taking.values(
-        status=JobStatus.LEASED,
-        fence=jobs.c.fence + 1,
-        runner=runner,
-        started_at=now,
-        expires_at=now + seconds,
-    )
-    if not (
-        job := db.execute(taking.returning(jobs.c.id, jobs.c.fence, jobs.c.repository, jobs.c.order)).first()
-    ):
+def lease(
+    db: Connection,
+    runner: str,
+    now: float,
+    seconds: float,
+    credential: Credential = ANYONE,
+    labels: Sequence[str] = (),
+) -> Leased | None:
+    held = {"runner": runner, "credential": credential.name, "started_at": now, "expires_at": now + seconds}
+    taking = update(jobs).values(status=JobStatus.LEASED, fence=jobs.c.fence + 1, **held)
+    taking = taking.returning(jobs.c.id, jobs.c.fence, jobs.c.repository, jobs.c.order)
+    while id := _next_in_line(db, now, credential, {label.lower() for label in labels}):
+        if job := db.execute(taking.where(jobs.c.id == id, _available(now))).first():
+            break
+    else:
         return None
     home = db.execute(select(repositories).where(repositories.c.id == job.repository)).one()
     has_bundle = (
@@ -116,9 +116,24 @@ def lease(db: Connection, runner: str, now: float, seconds: float) -> Leased | N
     return Leased(job.id, job.fence, home.id, home.installation, home.name, home.clone_url, has_bundle, order)
 
 
-def note_runner(db: Connection, name: str, now: float) -> None:
-    seen = upsert(db, runners).values(name=name, seen_at=now)
-    db.execute(seen.on_conflict_do_update(index_elements=["name"], set_={"seen_at": now}))
+def _next_in_line(db: Connection, now: float, credential: Credential, labels: set[str]) -> int | None:
+    """The repository with the fewest jobs running goes first, and within it the short verify jobs."""
+    kinds = (jobs.c.repository, jobs.c.labels, jobs.c.background, jobs.c.kind)
+    heads = select(func.min(jobs.c.id).label("id"), *kinds).where(_available(now)).group_by(*kinds)
+    if credential.repositories is not None:
+        heads = heads.where(jobs.c.repository.in_(credential.repositories))
+    if credential.job:
+        heads = heads.where(jobs.c.id == credential.job)
+    if not (fitting := [job for job in db.execute(heads) if labels.issuperset(job.labels.split())]):
+        return None
+    running = Counter(db.scalars(select(jobs.c.repository).where(jobs.c.status == JobStatus.LEASED)))
+    return int(
+        min(fitting, key=lambda j: (j.background, running[j.repository], j.kind != JobKind.VERIFY, j.id)).id
+    )
+
+
+def was_leased_with(db: Connection, id: int, credential: Credential) -> bool:
+    return bool(db.scalar(select(jobs.c.credential).where(jobs.c.id == id)) == credential.name)
 
 
 def renew(db: Connection, id: int, fence: int, until: float, log: str = "") -> None:

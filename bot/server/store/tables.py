@@ -90,7 +90,9 @@ jobs = Table(
     Column("not_before", Double, nullable=False),
     Column("fence", Integer, nullable=False),
     Column("losses", Integer, nullable=False),
+    Column("labels", Text, nullable=False),
     Column("runner", Text),
+    Column("credential", Text),  # only its bearer may use the job's routes
     Column("expires_at", Double),
     Column("started_at", Double),
     Column("finished_at", Double),
@@ -114,7 +116,18 @@ runners = Table(
     "runners",
     metadata,
     Column("name", Text, primary_key=True),
+    Column("labels", JSON, nullable=False),
+    Column("repositories", JSON(none_as_null=True)),
     Column("seen_at", Double, nullable=False),
+)
+
+tokens = Table(
+    "tokens",
+    metadata,
+    Column("name", Text, primary_key=True),
+    Column("digest", Text, nullable=False, unique=True),
+    Column("repositories", JSON(none_as_null=True)),  # NULL is all of them
+    Column("created_at", Double, nullable=False),
 )
 
 events = Table(

@@ -1,9 +1,11 @@
 """The Flask application."""
 
-from flask import Flask, abort
+from flask import Flask, Response, abort
+from prometheus_client import CONTENT_TYPE_LATEST
 from sqlalchemy import select
 from werkzeug.exceptions import HTTPException
 
+from bot.server import metrics
 from bot.server.services import Services
 from bot.server.web import runners, webhook
 
@@ -25,6 +27,12 @@ def create_app(services: Services | None) -> Flask:
         return {"status": "ok"}
 
     if services:
+
+        @app.get("/metrics")
+        def measures() -> Response:
+            with services.engine.connect() as db:
+                return Response(metrics.render(db), content_type=CONTENT_TYPE_LATEST)
+
         app.register_blueprint(webhook.routes(services))
         app.register_blueprint(runners.routes(services))
     else:

@@ -1,21 +1,25 @@
 """The routes that runners call; `bot.core.protocol` describes them."""
 
-import hmac
+import logging
 import select
 from hashlib import sha256
 from time import monotonic, time
 
-from flask import Blueprint, Response, abort, request
+from flask import Blueprint, Response, abort, g, request
 
 from bot.core import protocol
 from bot.core.protocol import Heartbeat, JobResult, Lease, LeaseRequest
+from bot.server import metrics
 from bot.server.github.client import RateLimited, Refused, Unavailable
 from bot.server.services import Services
-from bot.server.store import jobs
+from bot.server.store import jobs, runners
 from bot.server.web import board
+from bot.server.web.credentials import authenticate
 from bot.server.web.parsing import fence, parse, upload
 
 TOKEN_RETRY_SECONDS = 5
+
+log = logging.getLogger(__name__)
 
 
 def routes(services: Services) -> Blueprint:
@@ -23,11 +27,13 @@ def routes(services: Services) -> Blueprint:
     seconds = services.settings.crew_lease_seconds
 
     @blueprint.before_request
-    def authenticate() -> None:
+    def admit() -> None:
         request.max_content_length = protocol.MAX_RESULT_BYTES
-        token, sent = services.settings.crew_runner_token, request.headers.get("authorization", "")
-        if not token or not hmac.compare_digest(sent.encode(), f"Bearer {token.get_secret_value()}".encode()):
-            abort(401, "Unknown runner token: give the server and the runner the same CREW_RUNNER_TOKEN.")
+        g.credential = authenticate(services)
+        if (id := (request.view_args or {}).get("id")) is not None:
+            with services.engine.connect() as db:
+                if not jobs.was_leased_with(db, id, g.credential):
+                    raise jobs.LeaseLost
 
     @blueprint.errorhandler(jobs.LeaseLost)
     def lease_lost(_: jobs.LeaseLost) -> tuple[dict[str, str], int]:
@@ -44,7 +50,7 @@ def routes(services: Services) -> Blueprint:
             versions = f"protocol {asking.protocol}, but the server speaks {protocol.PROTOCOL_VERSION}"
             abort(400, f"This runner speaks {versions}: install the same version of crew on both.")
         with services.engine.begin() as db:
-            jobs.note_runner(db, asking.runner, time())
+            runners.note(db, asking, g.credential, time())
         deadline, background = monotonic() + asking.wait_seconds, services.background
         while not _hung_up() and not background.stopping.is_set():
             if granted := _grant(services, asking):
@@ -78,6 +84,8 @@ def routes(services: Services) -> Blueprint:
             abort(400, "The bundle does not match its checksum; send it again.")
         with services.background.waking() as (db, wake):
             wake(jobs.finish(db, id, fence(), outcome, work, time()))
+        log.info("job ended", extra={"job": id, "ending": outcome.ending})
+        metrics.JOBS_ENDED.labels(outcome.ending).inc()
         return Response(status=204)
 
     blueprint.register_blueprint(board.routes(services))
@@ -86,10 +94,15 @@ def routes(services: Services) -> Blueprint:
 
 def _grant(services: Services, asking: LeaseRequest) -> Lease | None:
     seconds = services.settings.crew_lease_seconds
+    with services.engine.connect() as db:
+        if not jobs.any_queued(db, time()):
+            return None
+    credential = authenticate(services)  # it may have been revoked during the wait
     with services.engine.begin() as db:
-        job = jobs.lease(db, asking.runner, time(), seconds) if jobs.any_queued(db, time()) else None
+        job = jobs.lease(db, asking.runner, time(), seconds, credential, asking.labels)
     if not job:
         return None
+    log.info("job leased", extra={"job": job.id, "repository": job.name, "runner": asking.runner})
     try:
         token = services.app.token(job.installation, reading=job.repository)
     except (Unavailable, Refused, RateLimited):

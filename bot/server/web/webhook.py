@@ -7,6 +7,7 @@ from flask import Blueprint, abort, request
 from gidgethub.sansio import Event
 from pydantic import ValidationError
 
+from bot.server import metrics
 from bot.server.services import Services
 from bot.server.store import events, repositories
 from bot.server.web.hints import Hint
@@ -35,6 +36,7 @@ def routes(services: Services) -> Blueprint:
             services.background.memory.heard_of(hint.checked[:64])
         if hint.installation is not None and not echo:
             _record(services, hint, hint.installation, event.delivery_id)
+        metrics.WEBHOOKS.inc()
         return "", 202
 
     return blueprint
