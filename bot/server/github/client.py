@@ -3,6 +3,7 @@
 import threading
 import time
 from collections.abc import Callable, Iterator, Mapping
+from contextvars import ContextVar
 from dataclasses import dataclass, field
 from typing import Any
 from urllib.parse import urlsplit
@@ -19,6 +20,8 @@ API_VERSION = "2022-11-28"
 TIMEOUT_SECONDS = 20
 PAGE_SIZE = 100
 ETAG_CACHE_BYTES = 32 * 2**20
+# Raises if the caller may no longer write. Asked last of all: reads, pacing and retries all take time.
+CHECK_FENCE: ContextVar[Callable[[], None]] = ContextVar("CHECK_FENCE", default=lambda: None)
 
 
 class Unavailable(Exception):
@@ -180,6 +183,8 @@ class Client:
     def _exchange(self, method: str, url: str, body: Any, cached: _Cached | None) -> requests.Response:
         headers = sansio.create_headers("crew", jwt=self.token()) | {"x-github-api-version": API_VERSION}
         headers |= {"if-none-match": cached.etag} if cached else {}
+        if method != "GET":
+            CHECK_FENCE.get()()
         try:
             # Redirects are not followed: requests would replay a write as a GET and call it a success.
             return self.transport.session.request(

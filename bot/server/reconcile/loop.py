@@ -11,7 +11,7 @@ from bot.core.lifecycle.decide import Step, decide
 from bot.core.lifecycle.questions import Consumed, Filed, LastRun, SpentSince
 from bot.core.lifecycle.records import Run
 from bot.core.lifecycle.snapshot import Snapshot
-from bot.server.github.client import RateLimited, Refused
+from bot.server.github.client import CHECK_FENCE, RateLimited, Refused
 from bot.server.reconcile.act import Answers, act
 from bot.server.reconcile.memory import Known, Memory, listed
 from bot.server.reconcile.world import World
@@ -31,6 +31,17 @@ class Pass:
 
     def run(self) -> float | None:
         """Gives the time at which a deadline needs another pass."""
+        outside = CHECK_FENCE.set(self._check_fence)
+        try:
+            return self._run()
+        finally:
+            CHECK_FENCE.reset(outside)
+
+    def _check_fence(self) -> None:
+        with self.world.engine.connect() as db:
+            repositories.check(db, self.world.turn)
+
+    def _run(self) -> float | None:
         self.answers = Known(self.memory, self.world)
         self.answers.update(listed(self.snapshot, self.world))
         last: tuple[Step, ...] = ()
@@ -82,8 +93,6 @@ class Pass:
                 self._write(action)
 
     def _write(self, write: Write) -> None:
-        with self.world.engine.connect() as db:
-            repositories.check(db, self.world.turn)
         try:
             act(write, self.world, self.answers)
         except Refused as refusal:

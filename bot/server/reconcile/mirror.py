@@ -9,7 +9,7 @@ from tempfile import TemporaryDirectory
 
 from bot.core.lifecycle.actions import Push
 from bot.git.repository import GitError, Repository
-from bot.server.github.client import Refused, Unavailable
+from bot.server.github.client import CHECK_FENCE, Refused, Unavailable
 from bot.server.github.project import Project
 
 
@@ -48,6 +48,7 @@ class Mirror:
 
     def send(self, refspec: str, *flags: str) -> None:
         remote = self.project.remote
+        CHECK_FENCE.get()()
         done = self.git.call(
             "push", "--porcelain", *flags, "--", remote.url, refspec, env=remote.environment()
         )
