@@ -9,7 +9,7 @@ default_permissions:
   metadata: read
   checks: read
   statuses: read
-  actions: read # unfinished workflow runs, and the logs of failed ones
+  actions: write # starting runners for `runs_on: actions`; otherwise read is enough, for CI's runs and logs
 default_events:
   - issues
   - issue_comment

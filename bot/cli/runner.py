@@ -20,8 +20,8 @@ from bot.runner.slots import Runner
 def command(slots: int, agent_command: str | None, once: bool) -> None:
     """Do a crew server's jobs on this machine.
 
-    Needs CREW_SERVER_URL and CREW_RUNNER_TOKEN. On SIGTERM it finishes its jobs and exits;
-    a second signal, or Ctrl-C, kills them.
+    Needs CREW_SERVER_URL and CREW_RUNNER_TOKEN; in GitHub Actions, `id-token: write` stands in
+    for the token. On SIGTERM it finishes its jobs and exits; a second signal, or Ctrl-C, kills them.
     """
     if agent_command is not None and not agent_command.strip():
         raise click.BadParameter("it is empty", param_hint="--agent-command")

@@ -15,7 +15,7 @@ from urllib.parse import urlsplit
 from werkzeug.serving import WSGIRequestHandler, make_server
 
 from bot.core.errors import CrewError
-from bot.localhub import checks, merging, tracker, transport, web
+from bot.localhub import checks, merging, oidc, tracker, transport, web
 from bot.localhub.auth import app_key_pem
 from bot.localhub.ci import Ci
 from bot.localhub.git import Git, copy_branches
@@ -86,12 +86,14 @@ class LocalHub(World):
     def env(self) -> dict[str, str]:
         """What a server, a runner and a script need to join this hub."""
         server = urlsplit(self.webhook_url or "")
+        addresses = ("CREW_SERVER_URL", "CREW_PUBLIC_URL") if self.webhook_url else ()
         return {
             "APP_ID": str(APP_ID),
             "PRIVATE_KEY_PATH": str(self.state_dir / "app.pem"),
             "WEBHOOK_SECRET": self.courier.secret,
             "GITHUB_API_URL": self.url,
-            **({"CREW_SERVER_URL": f"{server.scheme}://{server.netloc}"} if self.webhook_url else {}),
+            **dict.fromkeys(addresses, f"{server.scheme}://{server.netloc}"),
+            "CREW_OIDC_ISSUER": self.url + oidc.PATH,
             "CREW_RUNNER_TOKEN": self._runner_token,
             "GITHUB_TOKEN": self.token("maintainer"),
             "OUTSIDER_TOKEN": self.token("outsider"),
@@ -135,6 +137,17 @@ class LocalHub(World):
         with self.lock:
             checks.save_workflow(self, repo, run, status, conclusion)
         return run
+
+    def start_job(self, repo: Repository, run: WorkflowRun) -> dict[str, str]:
+        """Marks a dispatched run as started, and gives the variables by which its job gets an identity."""
+        token = secrets.token_urlsafe(32)
+        with self.lock:
+            self.running_jobs[token] = (repo, run)
+            checks.save_workflow(self, repo, run, "in_progress", None)
+        return {
+            "ACTIONS_ID_TOKEN_REQUEST_URL": f"{self.url}{oidc.PATH}/request?api-version=2.0",
+            "ACTIONS_ID_TOKEN_REQUEST_TOKEN": token,
+        }
 
     def add_check_run(
         self,

@@ -159,6 +159,13 @@ class WorkflowRun(Record):
     status: str
     conclusion: str | None
     suite: int = field(default_factory=new_id)
+    branch: str | None = None  # these three are for a dispatched run
+    title: str = ""
+    inputs: Json = field(default_factory=dict)
+
+    @property
+    def path(self) -> str:
+        return f".github/workflows/{self.name}.yml"
 
 
 @dataclass(eq=False)

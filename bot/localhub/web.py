@@ -12,7 +12,7 @@ from typing import Any
 from flask import Flask, Response, jsonify, request
 from werkzeug.exceptions import HTTPException
 
-from bot.localhub import transport
+from bot.localhub import oidc, transport
 from bot.localhub.auth import Grant, verify_app
 from bot.localhub.faults import Call, Fault
 from bot.localhub.refusals import Refusal, not_found
@@ -51,6 +51,7 @@ def flask_app() -> Flask:
         view = _served(functools.partial(_git, action), is_git=True)
         app.add_url_rule(f"/<owner>/<name>/{action}", action, view, methods=[method])
     app.add_url_rule("/_logs/<key>", "logs", _served(_log))
+    app.add_url_rule(f"{oidc.PATH}/<path:name>", "oidc", _served(oidc.answer))
     for status in (404, 405):
         app.register_error_handler(status, _unknown)
     return app
@@ -94,7 +95,7 @@ def _served(answer: View, is_git: bool = False) -> View:
 
 
 def _identify(world: World) -> Grant | None:
-    if not (given := request.authorization):
+    if not (given := request.authorization) or request.endpoint == "oidc":
         return None
     token = given.token or given.password or given.username or ""
     if token.startswith("eyJ"):

@@ -9,7 +9,7 @@ from typing import Any, Literal
 
 from bot.localhub.auth import Grant
 from bot.localhub.faults import Call, Faults
-from bot.localhub.model import Installation, Pull, Repository, User
+from bot.localhub.model import Installation, Pull, Repository, User, WorkflowRun
 from bot.localhub.refusals import BODY_LIMIT
 from bot.localhub.views import accounts
 from bot.localhub.webhooks import Courier, Delivery
@@ -25,10 +25,12 @@ class World:
         self.issue_body_limit = BODY_LIMIT
         self.assignable_bot: Literal["drop", "refuse", "accept"] = "drop"
         self.app_permissions = {
-            **dict.fromkeys(("issues", "pull_requests", "contents"), "write"),
-            **dict.fromkeys(("metadata", "checks", "statuses", "actions"), "read"),
+            **dict.fromkeys(("issues", "pull_requests", "contents", "actions"), "write"),
+            **dict.fromkeys(("metadata", "checks", "statuses"), "read"),
         }
         self.token_seconds: float = 3600
+        self.identity_seconds = 300
+        self.returns_run_details = True
 
         self.lock = threading.RLock()
         self.stopping = threading.Event()
@@ -44,6 +46,7 @@ class World:
         self.repositories: dict[int, Repository] = {}
         self.names: dict[str, Repository] = {}  # lower case, former names included
         self.log_links: dict[str, tuple[float, str]] = {}
+        self.running_jobs: dict[str, tuple[Repository, WorkflowRun]] = {}  # by OIDC request token
         self.bot = self.add_user("crew[bot]", "none", "Bot")
         self.actions_bot = self.add_user("github-actions[bot]", "write", "Bot")
         for login, role in PEOPLE.items():

@@ -2,6 +2,7 @@
 
 import logging
 import threading
+from collections.abc import Callable
 from typing import Any
 
 import requests
@@ -35,7 +36,7 @@ class Stopped(Refused):
 
 
 class Client:
-    def __init__(self, url: str, token: str) -> None:
+    def __init__(self, url: str, token: Callable[[], str]) -> None:
         self._url = url.rstrip("/")
         self._token = token
 
@@ -43,6 +44,8 @@ class Client:
         try:
             reply = self._send("POST", "lease", json=LeaseRequest(runner=runner, labels=labels).model_dump())
             return None if reply.status_code == 204 else Lease.model_validate_json(reply.content)
+        except Stopped:
+            raise
         except Refused as error:
             raise CrewError(f"The server at {self._url} refused this runner: {error}") from None
         except ValidationError:
@@ -80,14 +83,15 @@ class Client:
         if reply.status_code >= 500 or reply.status_code in (408, 429):
             raise Unreachable(_cause(reply))
         if reply.status_code == 401:
-            raise CrewError(f"The server at {self._url} refused CREW_RUNNER_TOKEN: {_cause(reply)}")
+            sent = "this run's identity" if self._token().count(".") == 2 else "CREW_RUNNER_TOKEN"
+            raise CrewError(f"The server at {self._url} refused {sent}: {_cause(reply)}")
         if not reply.ok:
             raise (Stopped if reply.status_code == 410 else Refused)(_cause(reply))
         return reply
 
     def _sign(self, request: requests.PreparedRequest) -> requests.PreparedRequest:
         """Given as `auth`, because a ~/.netrc entry would replace a plain header."""
-        request.headers["Authorization"] = f"Bearer {self._token}"
+        request.headers["Authorization"] = f"Bearer {self._token()}"
         return request
 
 

@@ -29,6 +29,7 @@ _ALLOWED = (
     *("UV_INDEX", "UV_DEFAULT_INDEX", "UV_INDEX_URL", "UV_EXTRA_INDEX_URL"),
     *("NPM_CONFIG_REGISTRY", "YARN_REGISTRY", "COREPACK_NPM_REGISTRY", "GOPROXY", "GOSUMDB", "GOPRIVATE"),
 )
+_RUNNERS_OWN = re.compile("CREW_RUNNER_TOKEN$|ACTIONS_(ID|RUNTIME)_TOKEN", re.IGNORECASE)
 _SECRET_NAME = re.compile("KEY|TOKEN|SECRET|PASSWORD|CREDENTIAL|HEADERS", re.IGNORECASE)
 _URL_PASSWORD = re.compile(r"://(?:[^/@:\s]*:)?([^/@\s]+)@")
 
@@ -37,7 +38,7 @@ class Environments:
     """The project's commands get the allow-list. The agent gets that and its own keys."""
 
     def __init__(self, source: Mapping[str, str], settings: Settings) -> None:
-        self._source = {name: value for name, value in source.items() if name.upper() != "CREW_RUNNER_TOKEN"}
+        self._source = {name: value for name, value in source.items() if not _RUNNERS_OWN.match(name)}
         usual = {name: Path.home() / folder for name, folder in _TOOLCHAINS.items()}
         self._source = {name: str(path) for name, path in usual.items() if path.is_dir()} | self._source
         self._passed = (*_ALLOWED, *_names(settings.pass_env))

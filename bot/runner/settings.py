@@ -1,6 +1,7 @@
 """A runner's settings, from its environment."""
 
 import json
+import os
 from pathlib import Path
 from typing import Annotated, Literal, Self
 
@@ -10,9 +11,11 @@ from pydantic_settings import BaseSettings, NoDecode, SettingsConfigDict
 
 from bot.core.errors import CrewError
 
+REQUEST_URL = "ACTIONS_ID_TOKEN_REQUEST_URL"
+REQUEST_TOKEN = "ACTIONS_ID_TOKEN_REQUEST_TOKEN"
 _REMEDIES = {
     "server_url": "the address of the crew server, such as https://crew.example.com",
-    "runner_token": "the value that it has on the server",
+    "runner_token": "the value that it has on the server, or give an Actions job `id-token: write`",
     "isolation": "auto, on or off",
     "serial_tests": "true or false",
     "agents": 'a JSON object of names and shell commands, such as {"mine": "/opt/my-agent --yes"}',
@@ -23,7 +26,7 @@ class Settings(BaseSettings):
     model_config = SettingsConfigDict(env_prefix="CREW_", env_ignore_empty=True, str_strip_whitespace=True)
 
     server_url: HttpUrl
-    runner_token: str = Field(repr=False, pattern=r"^[ -~]+$")
+    runner_token: str = Field(default="", repr=False, pattern=r"^[ -~]*$")
     home: Path = Path(click.get_app_dir("crew"))
     labels: str = ""
     pass_env: str = ""  # more variables for every command of a job
@@ -33,6 +36,13 @@ class Settings(BaseSettings):
     writable_paths: str = ""
     serial_tests: bool = False
     agents: Annotated[dict[str, Annotated[str, Field(min_length=1)]], NoDecode] = {}  # name -> shell command
+
+    @field_validator("runner_token")
+    @classmethod
+    def _needed_outside_actions(cls, token: str) -> str:
+        if not token and not (os.environ.get(REQUEST_URL) and os.environ.get(REQUEST_TOKEN)):
+            raise ValueError("missing")
+        return token
 
     @field_validator("agents", mode="before")
     @classmethod

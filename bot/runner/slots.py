@@ -10,9 +10,10 @@ from contextlib import suppress
 from pathlib import Path
 from queue import Empty, SimpleQueue
 
-from bot.runner.client import Client, Unreachable, patiently
+from bot.runner.client import Client, Stopped, Unreachable, patiently
 from bot.runner.environment import Environments
 from bot.runner.folders import jobs_folder
+from bot.runner.identity import identity
 from bot.runner.isolation import choose_sandbox
 from bot.runner.job import Job, Machine
 from bot.runner.settings import Settings
@@ -51,7 +52,7 @@ class Runner:
         settings = self._settings
         return Machine(
             settings=settings,
-            client=Client(str(settings.server_url), settings.runner_token),
+            client=Client(str(settings.server_url), identity(settings, os.environ)),
             environments=Environments(os.environ, settings),
             sandbox=choose_sandbox(settings, os.environ),
             jobs_folder=folder,
@@ -95,6 +96,9 @@ class Runner:
                 # A poll that was open when draining began may still bring a job. It is ours, so do it.
                 if lease and not self._aborting.is_set():
                     self._do(Job(machine, lease))
+        except Stopped as dismissal:
+            log.info("%s", dismissal)
+            self._draining.set()
         except Unreachable:
             pass  # only raised once draining
         except Exception as error:

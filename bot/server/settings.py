@@ -5,7 +5,7 @@ from typing import Self
 
 import click
 from cryptography.hazmat.primitives.serialization import load_pem_private_key
-from pydantic import Field, PositiveFloat, SecretStr, ValidationError
+from pydantic import Field, HttpUrl, PositiveFloat, SecretStr, ValidationError
 from pydantic_settings import BaseSettings, SettingsConfigDict
 
 from bot.core.errors import CrewError
@@ -24,6 +24,9 @@ class Settings(BaseSettings):
     port: int = Field(default=3000, ge=0, le=65535)
     crew_home: Path = Path(click.get_app_dir("crew"))
     crew_runner_token: SecretStr | None = None
+    crew_public_url: HttpUrl | None = None
+    crew_oidc_issuer: str | None = None
+    crew_actions_start_seconds: PositiveFloat = 1800
     crew_lease_seconds: PositiveFloat = 60
     crew_sweep_seconds: PositiveFloat = 60
     crew_write_gap_seconds: float = Field(default=1, ge=0)
@@ -32,7 +35,7 @@ class Settings(BaseSettings):
     crew_checks_timeout_seconds: PositiveFloat = Patience.checks_timeout_seconds
     crew_retry_seconds: float = Field(default=Patience.retry_seconds, ge=0)
     crew_progress_seconds: float = Field(default=Patience.progress_seconds, ge=0)
-    crew_config_overrides: dict[str, str | int] = Field(
+    crew_config_overrides: dict[str, str | int | tuple[str, ...]] = Field(
         default_factory=dict
     )  # how `crew run` passes its flags
 

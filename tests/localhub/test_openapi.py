@@ -53,6 +53,7 @@ def test_every_route_answers_as_described(hub, repo, maintainer, app, bot, audit
     tour_issues(hub, maintainer, bot)
     tour_pulls(hub, repo, maintainer, bot)
     tour_git(maintainer, bot)
+    tour_workflows(maintainer, bot)
     tour_accounts(repo, maintainer, app, bot)
     registered = {f"{route.method} {route.rule}" for route in ROUTES} - {"POST /graphql"}
     assert registered - auditor.validated == set()
@@ -131,6 +132,15 @@ def tour_git(maintainer, bot):
     read(bot, "git/ref/heads/new", "git/matching-refs/heads/n", f"git/commits/{commit}")
     read(bot, "contents/a.txt", "contents/src", "/repos/local/project/contents/")
     ok(bot.delete("git/refs/heads/new"))
+
+
+def tour_workflows(maintainer, bot):
+    maintainer.push("main", {".github/workflows/job.yml": "on: workflow_dispatch\n"})
+    assert bot.post("actions/workflows/job.yml/dispatches", ref="main").status_code == 204
+    started = ok(bot.post("actions/workflows/job.yml/dispatches", ref="main", return_run_details=True))
+    run = f"actions/runs/{started['workflow_run_id']}"
+    read(bot, run, "actions/workflows/job.yml/runs")
+    assert [bot.post(f"{run}/cancel").status_code for _ in range(2)] == [202, 409]
 
 
 def tour_accounts(repo, maintainer, app, bot):

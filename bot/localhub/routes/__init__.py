@@ -1,6 +1,27 @@
 """The API. Importing a module registers its routes."""
 
-from bot.localhub.routes import apps, checks, comments, gitdata, graphql, issues, pulls, repositories
+from bot.localhub.routes import (
+    apps,
+    checks,
+    comments,
+    gitdata,
+    graphql,
+    issues,
+    pulls,
+    repositories,
+    workflows,
+)
 from bot.localhub.routes.base import ROUTES
 
-__all__ = ["ROUTES", "apps", "checks", "comments", "gitdata", "graphql", "issues", "pulls", "repositories"]
+__all__ = [
+    "ROUTES",
+    "apps",
+    "checks",
+    "comments",
+    "gitdata",
+    "graphql",
+    "issues",
+    "pulls",
+    "repositories",
+    "workflows",
+]

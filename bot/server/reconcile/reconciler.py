@@ -12,6 +12,7 @@ from bot.server import metrics
 from bot.server.github.app import App
 from bot.server.github.client import RateLimited, Refused, Unavailable
 from bot.server.github.project import Project
+from bot.server.reconcile.fleet import Fleet
 from bot.server.reconcile.loop import Pass
 from bot.server.reconcile.memory import Memory
 from bot.server.reconcile.mirror import Mirror
@@ -96,4 +97,6 @@ class Reconciler:
         )
         mirror = Mirror(self.settings.crew_home.resolve() / "mirrors" / f"{turn.id}.git", project)
         sweep = Pass(World(self.engine, turn, project, mirror), snapshot, self.jobs_queued, self.memory)
-        return sweep.run(), bool(sweep.snapshot.stuck)
+        wake_at = sweep.run()
+        fleet_due = Fleet(sweep.world, self.settings, snapshot.default_branch).tend()
+        return min(wake_at or fleet_due, fleet_due), bool(sweep.snapshot.stuck)

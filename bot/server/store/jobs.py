@@ -17,6 +17,7 @@ from bot.server.store.tokens import Credential
 
 KEPT_LOG_CHARACTERS = 200_000
 HISTORY_JOBS = 50
+OTHERS_FIRST_SECONDS = 10  # or a broken runner, being idle, would use up all of a job's tries
 ANYONE = Credential("CREW_RUNNER_TOKEN")
 KEPT_BACKGROUND_JOBS = 200
 
@@ -102,7 +103,7 @@ def lease(
     held = {"runner": runner, "credential": credential.name, "started_at": now, "expires_at": now + seconds}
     taking = update(jobs).values(status=JobStatus.LEASED, fence=jobs.c.fence + 1, **held)
     taking = taking.returning(jobs.c.id, jobs.c.fence, jobs.c.repository, jobs.c.order)
-    while id := _next_in_line(db, now, credential, {label.lower() for label in labels}):
+    while id := _next_in_line(db, runner, now, credential, {label.lower() for label in labels}):
         if job := db.execute(taking.where(jobs.c.id == id, _available(now))).first():
             break
     else:
@@ -116,14 +117,18 @@ def lease(
     return Leased(job.id, job.fence, home.id, home.installation, home.name, home.clone_url, has_bundle, order)
 
 
-def _next_in_line(db: Connection, now: float, credential: Credential, labels: set[str]) -> int | None:
+def _next_in_line(
+    db: Connection, runner: str, now: float, credential: Credential, labels: set[str]
+) -> int | None:
     """The repository with the fewest jobs running goes first, and within it the short verify jobs."""
     kinds = (jobs.c.repository, jobs.c.labels, jobs.c.background, jobs.c.kind)
     heads = select(func.min(jobs.c.id).label("id"), *kinds).where(_available(now)).group_by(*kinds)
+    just_lost = (jobs.c.losses > 0) & (jobs.c.not_before > now - OTHERS_FIRST_SECONDS)
+    heads = heads.where(~(just_lost & (jobs.c.runner == runner)))
     if credential.repositories is not None:
         heads = heads.where(jobs.c.repository.in_(credential.repositories))
     if credential.job:
-        heads = heads.where(jobs.c.id == credential.job)
+        return db.scalar(heads.where(jobs.c.id == credential.job))  # started for it, so labels don't matter
     if not (fitting := [job for job in db.execute(heads) if labels.issuperset(job.labels.split())]):
         return None
     running = Counter(db.scalars(select(jobs.c.repository).where(jobs.c.status == JobStatus.LEASED)))
@@ -171,6 +176,13 @@ def expire(db: Connection, now: float) -> set[int]:
     """Takes jobs back from silent runners, and gives the repositories to wake."""
     lost = JobResult(ending=Ending.RUNNER_FAILED, detail="Each runner that took the job went silent.")
     return _end(db, _expired(now), lost, now)
+
+
+def lose(db: Connection, id: int, losses: int, credential: str, cause: str, now: float) -> bool:
+    """The runner started for this job is gone. False if the job has moved on without it."""
+    held = (jobs.c.status == JobStatus.LEASED) & (jobs.c.credential == credential)
+    which = (jobs.c.id == id) & (jobs.c.losses == losses) & (held | (jobs.c.status == JobStatus.QUEUED))
+    return bool(_end(db, which, JobResult(ending=Ending.RUNNER_FAILED, detail=cause), now))
 
 
 def extend_leases(db: Connection, until: float) -> None:

@@ -112,6 +112,20 @@ bundles = Table(
     Column("content", LargeBinary, nullable=False),
 )
 
+dispatches = Table(
+    "dispatches",
+    metadata,
+    Column("ticket", Text, primary_key=True),
+    Column("repository", ForeignKey("repositories.id"), nullable=False),
+    Column("job", ForeignKey("jobs.id", ondelete="CASCADE"), nullable=False, index=True),
+    Column("losses", Integer, nullable=False),
+    Column("branch", Text, nullable=False),
+    Column("sent_at", Double, nullable=False),
+    Column("workflow_run", BigInteger, index=True),
+    Column("open", Boolean, nullable=False),
+    Index("open_dispatches", "repository", "open"),
+)
+
 runners = Table(
     "runners",
     metadata,

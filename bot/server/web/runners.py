@@ -12,7 +12,7 @@ from bot.core.protocol import Heartbeat, JobResult, Lease, LeaseRequest
 from bot.server import metrics
 from bot.server.github.client import RateLimited, Refused, Unavailable
 from bot.server.services import Services
-from bot.server.store import jobs, runners
+from bot.server.store import dispatches, jobs, runners
 from bot.server.web import board
 from bot.server.web.credentials import authenticate
 from bot.server.web.parsing import fence, parse, upload
@@ -53,6 +53,7 @@ def routes(services: Services) -> Blueprint:
             runners.note(db, asking, g.credential, time())
         deadline, background = monotonic() + asking.wait_seconds, services.background
         while not _hung_up() and not background.stopping.is_set():
+            _dismiss_if_job_is_gone(services)
             if granted := _grant(services, asking):
                 return Response(granted.model_dump_json(), mimetype="application/json")
             if (left := deadline - monotonic()) <= 0:
@@ -90,6 +91,13 @@ def routes(services: Services) -> Blueprint:
 
     blueprint.register_blueprint(board.routes(services))
     return blueprint
+
+
+def _dismiss_if_job_is_gone(services: Services) -> None:
+    if g.credential.job:
+        with services.engine.connect() as db:
+            if not dispatches.is_awaited(db, g.credential.job, g.credential.name):
+                abort(410, "The job that this run was started for no longer needs it.")
 
 
 def _grant(services: Services, asking: LeaseRequest) -> Lease | None:

@@ -156,6 +156,26 @@ def upgrade() -> None:
         sa.PrimaryKeyConstraint("job", "direction"),
     )
     op.create_table(
+        "dispatches",
+        sa.Column("ticket", sa.Text(), nullable=False),
+        sa.Column("repository", sa.BigInteger(), nullable=False),
+        sa.Column("job", sa.Integer(), nullable=False),
+        sa.Column("losses", sa.Integer(), nullable=False),
+        sa.Column("branch", sa.Text(), nullable=False),
+        sa.Column("sent_at", sa.Double(), nullable=False),
+        sa.Column("workflow_run", sa.BigInteger(), nullable=True),
+        sa.Column("open", sa.Boolean(), nullable=False),
+        sa.ForeignKeyConstraint(["job"], ["jobs.id"], ondelete="CASCADE"),
+        sa.ForeignKeyConstraint(
+            ["repository"],
+            ["repositories.id"],
+        ),
+        sa.PrimaryKeyConstraint("ticket"),
+    )
+    op.create_index(op.f("ix_dispatches_job"), "dispatches", ["job"], unique=False)
+    op.create_index(op.f("ix_dispatches_workflow_run"), "dispatches", ["workflow_run"], unique=False)
+    op.create_index("open_dispatches", "dispatches", ["repository", "open"], unique=False)
+    op.create_table(
         "tasks",
         sa.Column("run", sa.Integer(), nullable=False),
         sa.Column("key", sa.Text(), nullable=False),

@@ -1,0 +1,92 @@
+"""`crew init`."""
+
+import json
+import re
+from importlib.resources import files
+from math import inf
+from pathlib import Path
+
+import click
+import yaml
+
+from bot.cli import inputs
+from bot.core.actions_fleet import LABEL, WORKFLOW, WORKFLOW_PATH
+from bot.core.config import CONFIG_PATH
+from bot.core.config_schema import config_schema
+from bot.core.errors import CrewError
+from bot.core.protocol import Commands
+from bot.git.project import read_commands
+
+SCHEMA = "crew.schema.json"
+FORM = "crew-task.yml"
+_GIT_URL = re.compile(r"(git\+)?https://[\w.:-]+/[\w./~@+-]+", re.ASCII)
+
+
+@click.command("init")
+@click.option(
+    "--repo",
+    type=click.Path(exists=True, file_okay=False, path_type=Path),
+    default=".",
+    help="The checkout to write to. By default, the current folder's.",
+)
+@click.option("--actions", is_flag=True, help="Run this repository's jobs on GitHub Actions.")
+@click.option("--source", metavar="URL", help="The git URL from which the workflow installs crew.")
+@click.option("--force", is_flag=True, help="Replace files that are already there.")
+def command(repo: Path, actions: bool, source: str | None, force: bool) -> None:
+    """Write crew's settings, issue form and runner workflow under .github."""
+    if source is not None and not _GIT_URL.fullmatch(source):
+        raise CrewError("--source should be a git URL with no password: https://HOST/OWNER/crew.git@COMMIT.")
+    checkout = inputs.checkout(repo)
+    commands = read_commands(checkout, "HEAD", checkout.files("HEAD"), Commands())
+    texts = {
+        CONFIG_PATH: _config(commands, actions),
+        f".github/{SCHEMA}": json.dumps(config_schema(), indent=2) + "\n",
+        f".github/ISSUE_TEMPLATE/{FORM}": _template(FORM),
+        WORKFLOW_PATH: _workflow(source),
+    }
+    kept = {name for name, text in texts.items() if not _write(checkout.path, name, text, force)}
+    for name in texts:
+        click.echo(f"Kept {name}; --force replaces it." if name in kept else f"Wrote {name}")
+    if CONFIG_PATH in kept and actions:
+        click.echo(f"To use Actions, {CONFIG_PATH} needs the line `runs_on: {LABEL}`.")
+    if CONFIG_PATH not in kept and not commands.test:
+        click.echo(f"No test command was found. Set commands.test in {CONFIG_PATH}.")
+    if actions:
+        variable = "" if source and WORKFLOW_PATH not in kept else " and the variable CREW_SOURCE"
+        click.echo(f"Give the repository the secret ANTHROPIC_API_KEY{variable}.")
+    click.echo("Commit the files to the default branch.")
+
+
+def _config(commands: Commands, actions: bool) -> str:
+    found = commands.model_dump(exclude_none=True)
+    listed = yaml.safe_dump({"commands": found}, sort_keys=False, width=inf, allow_unicode=True)
+    return (
+        f"# yaml-language-server: $schema={SCHEMA}\n"
+        + (listed if found else "commands:\n  # test: make test\n")
+        + (f"runs_on: {LABEL}\n" if actions else "")
+    )
+
+
+def _workflow(source: str | None) -> str:
+    text = _template(WORKFLOW)
+    return text.replace("vars.CREW_SOURCE", f"vars.CREW_SOURCE || '{source}'") if source else text
+
+
+def _template(name: str) -> str:
+    return files("bot.cli").joinpath("templates", name).read_text(encoding="utf-8")
+
+
+def _write(root: Path, name: str, text: str, force: bool) -> bool:
+    """False if the file was there and is kept."""
+    path = root / name
+    if not path.parent.resolve().is_relative_to(root.resolve()):
+        raise CrewError(f"A link leads {name} out of the checkout. Replace the link with a folder.")
+    try:
+        if not force and (path.is_symlink() or path.exists()):
+            return False
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.unlink(missing_ok=True)  # never write through a link
+        path.write_text(text, encoding="utf-8")
+    except OSError as error:
+        raise CrewError(f"{name} can't be written: {error.strerror}. Check {error.filename}.") from error
+    return True

@@ -1,0 +1,120 @@
+import json
+import subprocess
+
+import pytest
+import yaml
+from click.testing import CliRunner
+from jsonschema import Draft7Validator
+
+from bot.cli.main import main
+from bot.core.backlog.task import read_task
+from bot.core.config import ConfigError, read_config
+from bot.core.config_schema import config_schema
+from tests.support.hub import make_repository
+from tests.support.needs import program
+
+SOURCE = "https://git.example.com/team/crew.git@v1"
+
+
+@pytest.fixture
+def project(tmp_path):
+    return make_repository(tmp_path / "project", {"Makefile": "test:\n\ttrue\nlint:\n\ttrue\n"})
+
+
+def init(project, *arguments):
+    return CliRunner().invoke(main, ["init", "--repo", str(project), *arguments])
+
+
+@pytest.mark.parametrize(("arguments", "runs_on"), [((), ()), (("--actions",), ("actions",))])
+def test_the_config_has_the_detected_commands_and_fits_its_schema(project, arguments, runs_on):
+    assert init(project, *arguments).exit_code == 0
+    text = (project / ".github/crew.yml").read_text()
+    config = read_config(text.encode())
+    assert (config.commands.test, config.commands.lint, config.runs_on) == ("make test", "make lint", runs_on)
+    schema = json.loads((project / ".github" / text.splitlines()[0].partition("$schema=")[2]).read_text())
+    Draft7Validator.check_schema(schema)
+    Draft7Validator(schema).validate(yaml.safe_load(text))
+
+
+def test_a_project_with_no_known_commands_is_told(tmp_path):
+    project = make_repository(tmp_path, {"notes.txt": ""})
+    assert "No test command was found" in init(project).output
+    assert read_config((project / ".github/crew.yml").read_bytes()).commands.test is None
+
+
+def test_a_file_is_replaced_only_by_force(project):
+    init(project)
+    config = project / ".github/crew.yml"
+    config.write_text("agent: codex\n")
+    assert "needs the line `runs_on: actions`" in init(project, "--actions").output
+    assert config.read_text() == "agent: codex\n"
+    init(project, "--force")
+    assert "make test" in config.read_text()
+
+
+def test_nothing_is_written_outside_the_checkout(project, tmp_path):
+    (outside := tmp_path / "outside").mkdir()
+    (project / ".github").symlink_to(outside)
+    assert init(project, "--force").exit_code == 2 and not list(outside.iterdir())
+
+
+@pytest.mark.parametrize(
+    "source", ["crew", "https://me:secret@example.com/crew", "https://example.com/a' }}"]
+)
+def test_the_source_is_a_plain_git_url(project, source):
+    result = init(project, "--source", source)
+    assert result.exit_code == 2 and "git URL" in result.output and not (project / ".github").exists()
+
+
+@pytest.mark.parametrize("arguments", [(), ("--source", SOURCE)])
+def test_the_workflow_passes_actionlint_and_keeps_expressions_out_of_the_shell(project, arguments):
+    init(project, *arguments)
+    path = project / ".github/workflows/crew-runner.yml"
+    linted = subprocess.run([program("actionlint"), path], cwd=project, capture_output=True, text=True)
+    assert linted.returncode == 0, linted.stdout
+    steps = yaml.safe_load(path.read_text())["jobs"]["crew-runner"]["steps"]
+    assert not [step for step in steps if "${{" in step["run"]]
+    assert (SOURCE in path.read_text()) == bool(arguments)
+
+
+def test_the_form_is_read_as_it_was_filled_in(project):
+    init(project)
+    form = yaml.safe_load((project / ".github/ISSUE_TEMPLATE/crew-task.yml").read_text())
+    assert "labels" not in form
+
+    def submit(**answers):
+        parts = (
+            (item["attributes"]["label"], answers.get(item["id"], "_No response_")) for item in form["body"]
+        )
+        return read_task("Raise A", "\n\n".join(f"### {label}\n\n{answer}" for label, answer in parts))
+
+    full = submit(goal="A is too low.", scope="src/a.py\ndocs/**", expected="A is 2.", depends="#12, #15")
+    assert full.scope == ("src/a.py", "docs/**") and [each.number for each in full.blockers] == [12, 15]
+    assert "A is too low." in full.text and "A is 2." in full.text and not full.problems
+    bare = submit(goal="A is too low.")
+    assert (bare.scope, bare.blockers, bare.problems) == ((), (), ())
+
+
+ACCEPTED = [
+    *("", "commands:", "timeout: 30m", "stall: 1h 30 min", "budget: {task: $2.50, day: 40}", "model: 4"),
+    *("runs_on: actions", "shared: [a, b]", "Max-Parallel: '3'", "out_of_scope: Trim", "auto_merge: 'yes'"),
+    *("commands: {test: true, lint: ''}", "mcp_servers: {docs: {command: serve, args: [--port, 80]}}"),
+    *("review: {words: money}", "escalate: {model: opus}", "assignee:", "lane_prs: true"),
+]
+REFUSED = [
+    *("timout: 30m", "timeout: 30", "timeout: soon", "max_parallel: 0", "out_of_scope: keep", "- a"),
+    *("budget: {task: -1}", "commands: {tests: x}", "commands: make", "agent: [a]", "auto_merge: maybe"),
+]
+
+
+@pytest.mark.parametrize("text", ACCEPTED)
+def test_the_schema_accepts_what_the_reader_accepts(text):
+    read_config(text.encode())
+    Draft7Validator(config_schema()).validate(yaml.safe_load(text))
+
+
+@pytest.mark.parametrize("text", REFUSED)
+def test_the_schema_refuses_common_mistakes_as_the_reader_does(text):
+    with pytest.raises(ConfigError):
+        read_config(text.encode())
+    assert not Draft7Validator(config_schema()).is_valid(yaml.safe_load(text))
