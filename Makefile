@@ -2,13 +2,20 @@ PYTHON ?= python3
 BIN := .venv/bin
 PYTEST_ARGS ?= -n 4
 
-.PHONY: demo test lint
+.PHONY: demo test lint bench
 
 demo: .venv/runtime
 	@$(BIN)/crew demo
 
 test: .venv/dev
 	$(BIN)/pytest $(PYTEST_ARGS) $(TESTS) $(if $(SLOW),,-m "not slow")
+
+bench: .venv/dev .tools/probot
+	@printf '| What | Measured |\n|---|---|\n'
+	@for name in overhead webhooks scale sittings planning; do $(BIN)/python -m benchmarks.$$name || exit; done
+
+.tools/probot:
+	npm install --prefix $@ --no-audit --no-fund --loglevel=error probot@14
 
 lint: .venv/dev
 	$(BIN)/ruff check .

@@ -10,6 +10,7 @@ from uuid import uuid4
 from dbos import DBOS, DBOSClient
 from sqlalchemy import Connection, Engine
 
+from bot.server.bursts import Bursts
 from bot.server.github.app import App
 from bot.server.github.client import RateLimited, Refused, Unavailable
 from bot.server.reconcile.memory import Memory
@@ -30,6 +31,7 @@ class Background:
         self.job_offered = threading.Condition()
         self.stopping = threading.Event()
         self._settings, self._engine, self._executor = settings, engine, str(uuid4())
+        self.bursts = Bursts()
         self.memory = Memory(settings.crew_sweep_seconds)
         self._reconciler = Reconciler(settings, engine, app, self._offer_jobs, self.memory)
         self._silence = settings.crew_lease_seconds / 2
@@ -106,6 +108,10 @@ class Background:
 
     def _tick(self) -> None:
         """What time alone brings about: deadlines, sweeps, expired leases, and other servers' jobs."""
+        for id, (installation, name) in self.bursts.take_deferred().items():
+            with self.waking() as (db, wake):
+                repositories.note(db, id, installation, name, time())
+                wake(id)
         with self._engine.connect() as db:
             due, expired = repositories.due(db, time()), jobs.any_expired(db, time())
             queued = jobs.any_queued(db, time())

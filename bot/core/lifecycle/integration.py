@@ -2,7 +2,7 @@
 
 from bot.core.board.posts import BoardPost, PostType
 from bot.core.judge.verdict import Check, Outcome
-from bot.core.lifecycle.actions import Actions, Save
+from bot.core.lifecycle.actions import Actions, Save, WakeAt
 from bot.core.lifecycle.branch import arrived, push
 from bot.core.lifecycle.conclude import conclude, follow_up
 from bot.core.lifecycle.evidence import Evidence
@@ -11,6 +11,8 @@ from bot.core.lifecycle.records import Cause, State, Task
 from bot.core.lifecycle.scene import Scene
 from bot.core.report import replies
 from bot.core.report.naming import merge_message
+
+GATHER_SECONDS = 1.5  # lanes that pass this close together share one verify job
 
 
 def integrate(scene: Scene, root: Task) -> Actions:
@@ -49,6 +51,9 @@ def _gather(scene: Scene, root: Task) -> Actions:
     passed = sorted(
         (lane for lane in scene.run.lanes if lane.state is State.PASSED), key=lambda lane: lane.since
     )
+    nearly = any(lane.state is State.JUDGING for lane in scene.run.lanes)
+    if passed and nearly and scene.now < (enough := passed[0].since + GATHER_SECONDS):
+        return (WakeAt(enough),)
     batch = passed[:1] if any(lane.alone for lane in passed) else passed
     return scene.save(root.but(batch=tuple(lane.key for lane in batch))) if batch else ()
 

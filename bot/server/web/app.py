@@ -33,7 +33,7 @@ def create_app(services: Services | None) -> Flask:
             with services.engine.connect() as db:
                 return Response(metrics.render(db), content_type=CONTENT_TYPE_LATEST)
 
-        app.register_blueprint(webhook.routes(services))
+        app.wsgi_app = webhook.in_front_of(app.wsgi_app, services)  # type: ignore[method-assign, assignment]
         app.register_blueprint(runners.routes(services))
     else:
 

@@ -69,9 +69,9 @@ class Hint:
     checked: str | None = None  # a commit whose checks changed
 
     @classmethod
-    def read(cls, data: object) -> Self:
+    def read(cls, data: bytes) -> Self:
         """Raises pydantic's ValidationError for what GitHub would not send."""
-        payload = _Payload.model_validate(data)
+        payload = _Payload.model_validate_json(data)
         named = (
             payload.repository,
             *payload.repositories,
