@@ -44,7 +44,7 @@ class Server(BaseApplication):
     def load(self) -> Flask:  # type: ignore[override]
         settings = self._settings
         if self._key and settings.app_id:
-            engine = connect(settings.database)
+            engine = connect(settings.database, stall_seconds=settings.crew_lease_seconds / 2)
             transport = Transport(settings.github_api_url, settings.crew_write_gap_seconds)
             app = App(settings.app_id, self._key, transport)
             self._services = Services(settings, engine, app, Background(settings, engine, app))

@@ -10,13 +10,22 @@ from sqlalchemy.exc import ArgumentError, OperationalError
 from bot.core.errors import CrewError
 
 
-def connect(address: str) -> Engine:
+def connect(address: str, stall_seconds: float = 0) -> Engine:
+    """With `stall_seconds`, PostgreSQL takes its locks back from a process that is frozen or cut off."""
     try:
         url = make_url(address)
     except ArgumentError as error:
         raise CrewError("DATABASE_URL is not a URL such as postgresql://host/crew.") from error
     if url.get_backend_name() in ("postgres", "postgresql"):
-        return create_engine(url.set(drivername="postgresql+psycopg"), pool_pre_ping=True, max_overflow=25)
+        engine = create_engine(url.set(drivername="postgresql+psycopg"), pool_pre_ping=True, max_overflow=25)
+
+        @event.listens_for(engine, "connect")
+        def limit_stalls(connection: Any, _: Any) -> None:
+            if stall_seconds:
+                connection.execute(f"SET idle_in_transaction_session_timeout = {int(stall_seconds * 1000)}")
+                connection.commit()
+
+        return engine
     if url.get_backend_name() != "sqlite" or not url.database:
         raise CrewError("DATABASE_URL must name a PostgreSQL database or an SQLite file.")
     Path(url.database).parent.mkdir(parents=True, exist_ok=True, mode=0o700)
