@@ -1,5 +1,6 @@
 """The App's identities: its JWT, and cached tokens for its installations."""
 
+import logging
 import threading
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -14,10 +15,12 @@ from cryptography.hazmat.primitives.asymmetric.rsa import RSAPrivateKey
 from cryptography.hazmat.primitives.serialization import load_pem_private_key
 
 from bot.git.repository import Author
-from bot.server.github.client import Client, Transport
+from bot.server.github.client import Client, RateLimited, Refused, Transport, Unavailable
 
 # A token is dropped this long before it expires, so that a slow clone or push can finish with it.
 TOKEN_MARGIN_SECONDS = 600
+
+log = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True)
@@ -63,7 +66,10 @@ class App:
                 listed = self.installation(installation["id"]).pages(
                     "/installation/repositories", "repositories"
                 )
-                yield from ((installation["id"], repository) for repository in listed)
+                try:
+                    yield from ((installation["id"], repository) for repository in listed)
+                except (Unavailable, Refused, RateLimited) as trouble:  # it must not hide the others
+                    log.warning("Installation %s can't be listed: %s", installation["id"], trouble)
 
     @cachedmethod(lambda self: self._clients, lock=lambda self: self._lock)
     def installation(self, installation: int) -> Client:
