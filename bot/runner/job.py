@@ -1,6 +1,7 @@
 """One leased job: keep the lease, do the work, deliver the result."""
 
 import logging
+import shutil
 import threading
 import time
 from collections.abc import Callable
@@ -30,6 +31,7 @@ from bot.runner.workspace import Workspace
 
 log = logging.getLogger(__name__)
 HEARTBEAT_SECONDS = 2
+FULL_DISK_BYTES = 2**20  # with less left, a failure says nothing about the agent's work
 
 
 @dataclass(frozen=True)
@@ -82,7 +84,11 @@ class Job:
     def _attempt(self) -> tuple[JobResult, bytes | None]:
         try:
             with scratch(self._machine.jobs_folder) as folder, closing(self._processes):
-                return self._work(folder)
+                result, bundle = self._work(folder)
+                went_well = result.ending is Ending.FINISHED and all(step.green for step in result.steps)
+                if not went_well and shutil.disk_usage(folder).free < FULL_DISK_BYTES:
+                    raise OSError(f"its disk is full. Make room in {self._machine.settings.folder}.")
+                return result, bundle
         except (AgentUnavailable, Incomplete) as error:
             return JobResult(ending=Ending.SETUP_FAILED, detail=str(error)), None
         except (OSError, ValueError, GitError) as error:
@@ -101,7 +107,10 @@ class Job:
             cache = check_out(cached, lease, bundle, workspace.checkout, self._processes.seconds_left)
         except (GitError, OutOfTime) as error:
             detail = f"Could not check out {order.commit[:12]} of {lease.repository}: {error}"
-            return JobResult(ending=Ending.SETUP_FAILED, detail=detail), None
+            # An outage or a full disk may pass, or spare another runner.
+            lasting = isinstance(error, OutOfTime) or "not our ref" in detail
+            ending = Ending.SETUP_FAILED if lasting else Ending.RUNNER_FAILED
+            return JobResult(ending=ending, detail=detail), None
         remote = Remote(lease.clone_url, lease.token)
         if order.kind is JobKind.VERIFY:
             populate(workspace, remote)

@@ -128,7 +128,8 @@ def _next_in_line(
     if credential.repositories is not None:
         heads = heads.where(jobs.c.repository.in_(credential.repositories))
     if credential.job:
-        return db.scalar(heads.where(jobs.c.id == credential.job))  # started for it, so labels don't matter
+        # It was started for this job, so labels don't matter.
+        return credential.job if db.scalar(heads.where(jobs.c.id == credential.job)) else None
     if not (fitting := [job for job in db.execute(heads) if labels.issuperset(job.labels.split())]):
         return None
     running = Counter(db.scalars(select(jobs.c.repository).where(jobs.c.status == JobStatus.LEASED)))
