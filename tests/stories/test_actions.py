@@ -16,8 +16,9 @@ from bot.core.actions_fleet import WORKFLOW, WORKFLOW_PATH
 from bot.core.lifecycle.records import FOLLOW_UPS
 from bot.localhub import oidc
 from bot.localhub.auth import app_key
+from tests.support.cli import crew
 from tests.support.crew import CONFIG, FILES, Deployment, kill
-from tests.support.hub import ok
+from tests.support.hub import make_repository, ok
 from tests.support.needs import program
 from tests.support.puppet import Gate, write
 
@@ -198,3 +199,11 @@ def test_a_server_killed_before_it_hears_the_reply_starts_no_second_run(deploy):
     fleet.start_server()
     assert ask_once_matched(story, claims_of(story, nth_run(story, 0))).status_code == 200
     assert len(story.repository.workflow_runs) == 1
+
+
+def test_crew_run_does_the_jobs_itself(tmp_path):
+    project = make_repository(
+        tmp_path / "project", FILES | {".github/crew.yml": CONFIG + "runs_on: actions\n"}
+    )
+    done = crew("run", "Raise A. Scope: src/a.py", "--agent-command", A, cwd=project)
+    assert done.returncode == 0, done.stdout + done.stderr

@@ -88,7 +88,7 @@ def local_stack(
         inherited["no_proxy"] = ",".join(
             filter(None, [LOOPBACK, os.getenv("no_proxy") or os.getenv("NO_PROXY")])
         )
-        here = {**overrides, "runs_on": []}  # there is one runner, whatever the config asks for
+        here = {**overrides, "runs_on": ()}  # there is one runner, whatever the config asks for
         server_env = inherited | joining | {"CREW_CONFIG_OVERRIDES": json.dumps(here)}
         runner_env = inherited | {
             name: joining[name] for name in ("CREW_SERVER_URL", "CREW_RUNNER_TOKEN", "CREW_HOME")
