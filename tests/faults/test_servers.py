@@ -13,6 +13,7 @@ import pytest
 import requests
 from sqlalchemy import func, select, text
 
+from bot.core.lifecycle.records import JobStatus
 from bot.localhub.webhooks import Courier
 from bot.server.store import tables
 from tests.support.crew import kill, spawn
@@ -64,18 +65,29 @@ def test_servers_and_runners_killed_at_random(crew, seed):
     def steps():
         return len(crew.hub.git_calls) + len(story.calls)
 
+    def busy_runner():
+        with crew.engine.connect() as db:
+            names = db.scalars(select(tables.jobs.c.runner).where(tables.jobs.c.status == JobStatus.LEASED))
+            busy = {name.rpartition("-")[2] for name in names}
+        return next((runner for runner in running["runner"] if str(runner.pid) in busy), None)
+
     starters = {"server": lambda: crew.start_server(**new_disk(crew)), "runner": lambda: crew.start_runner(2)}
     running = {kind: [start(), start()] for kind, start in starters.items()}
     issue = three_lanes(story, alone)
+    story.until(lambda: story.calls)
     for kind in chance.sample(["server"] * 3 + ["runner"] * 2, 5):
-        moment = steps() + chance.randint(2, 8)
+        moment = steps() + chance.randint(0, 5)
         story.until(lambda moment=moment: steps() >= moment)
         assert "crew:review" not in story.labels(issue), "the kills must land in mid-run"
-        kill(running[kind].pop(chance.randrange(2)))
+        # A runner is killed while it holds a job; which server is at work can't be seen.
+        victim = story.until(busy_runner) if kind == "runner" else chance.choice(running[kind])
+        running[kind].remove(victim)
+        kill(victim)
         running[kind].append(starters[kind]())
 
     assert_passed_once(story, issue, LANES)
     assert (rows(crew, tables.runs), len(story.comments(issue))) == (1, 1)
+    assert rows(crew, tables.jobs, tables.jobs.c.losses > 0), "a kill must have cost a job its runner"
     assert not (crew.folder / "twice").exists()
 
 
