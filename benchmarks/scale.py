@@ -10,13 +10,12 @@ from tempfile import TemporaryDirectory
 from time import perf_counter
 
 import psutil
-from sqlalchemy import func, select
+from sqlalchemy import func, insert, select
 
-from bot.core.lifecycle.records import State
 from bot.core.protocol import JobResult, Step
 from bot.git.repository import Repository
 from bot.runner.client import Client, Refused, Unreachable
-from bot.server.store import runs, tables
+from bot.server.store import tables
 from tests.support.crew import FILES, Deployment
 from tests.support.hub import Person, commit_files, git, make_repository
 from tests.support.waiting import until
@@ -35,11 +34,8 @@ def finished_runs(folder):
             crew.start_runner(1)
             stories.append(story := crew.story())
             story.outcome(story.task("Raise A", "Scope: src/a.py", "echo 2 > src/a.py"))
-        done = story.run(1).but(id=None).with_tasks(story.run(1).root.but(state=State.MERGED))
         with many.engine.begin() as db:
-            for issue in range(1000, 11_000):
-                id = runs.save(db, story.repository.id, done.but(issue=issue), None, 0, False)
-                runs.save(db, story.repository.id, done.but(id=id), done, 0, True)
+            copy_as_finished(db, story.run(1).id, range(1000, 11_000))
         for _ in range(15):
             for story, spent in zip(stories, times, strict=True):
                 before = reconcile_totals(story)
@@ -51,6 +47,16 @@ def finished_runs(folder):
     print(
         f"| Reconcile with 10,000 finished runs, against none | {median(times[1]) / median(times[0]):.2f}× |"
     )
+
+
+def copy_as_finished(db, run, ids):
+    """With its tasks and jobs."""
+    row = db.execute(select(tables.runs).where(tables.runs.c.id == run)).mappings().one()
+    db.execute(insert(tables.runs), [{**row, "id": id, "issue": id, "open": None} for id in ids])
+    for table in (tables.tasks, tables.jobs):
+        for row in db.execute(select(table).where(table.c.run == run)).mappings().all():
+            fields = {name: value for name, value in row.items() if name != "id"}
+            db.execute(insert(table), [fields | {"run": id} for id in ids])
 
 
 def reconcile_totals(story):
@@ -92,7 +98,7 @@ def fleet(folder, size):
         names = [crew.hub.add_repository(source, f"team{number}/project").full_name for number in range(size)]
         server = psutil.Process(crew.start_server().pid)
         crew.wait_until_up()
-        client = Client(crew.url, crew.env["CREW_RUNNER_TOKEN"])
+        client = Client(crew.url, lambda: crew.env["CREW_RUNNER_TOKEN"])
         for number in range(size):
             threading.Thread(
                 target=simulate_runner, args=(client, f"r{number}", bundles, go, over), daemon=True

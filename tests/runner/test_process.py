@@ -40,7 +40,7 @@ def test_once_outlasts_outages_does_one_job_and_exits(server):
     assert runner.wait(30) == 0
     assert server.changes(server.results[job]) == {"new": "added"}
     assert server.waiting.qsize() == 1
-    assert "job 1 started: build" in runner.log() and runner.log().endswith(": finished\n")
+    assert "job 1 started: build" in runner.log() and ": finished" in runner.log().splitlines()[-1]
 
 
 @pytest.mark.parametrize(

@@ -82,7 +82,7 @@ def routes(services: Services) -> Blueprint:
         outcome = parse(JobResult, upload("result", protocol.MAX_RESULT_BYTES) or b"")
         work = upload("bundle", protocol.MAX_BUNDLE_BYTES)
         if outcome.bundle_sha256 != (sha256(work).hexdigest() if work else None):
-            abort(400, "The bundle does not match its checksum; send it again.")
+            abort(408, "The bundle does not match its checksum; send it again.")  # a runner retries this
         with services.background.waking() as (db, wake):
             wake(jobs.finish(db, id, fence(), outcome, work, time()))
         log.info("job ended", extra={"job": id, "ending": outcome.ending})
