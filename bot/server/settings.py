@@ -19,6 +19,8 @@ class Settings(BaseSettings):
     private_key: SecretStr | None = None
     private_key_path: Path | None = None
     webhook_secret: SecretStr | None = None
+    client_id: str | None = None
+    client_secret: SecretStr | None = None
     github_api_url: str = "https://api.github.com"
     database_url: str | None = None
     port: int = Field(default=3000, ge=0, le=65535)
