@@ -1,5 +1,6 @@
 PYTHON ?= python3
 BIN := .venv/bin
+PIP_INSTALL := $(BIN)/pip install --quiet --disable-pip-version-check --constraint requirements.lock
 PYTEST_ARGS ?= -n 4
 
 .PHONY: demo test lint bench
@@ -26,10 +27,10 @@ lint: .venv/dev
 $(BIN)/python:
 	$(PYTHON) -m venv .venv
 
-.venv/runtime: pyproject.toml | $(BIN)/python
-	$(BIN)/pip install --quiet --disable-pip-version-check --editable .
+.venv/runtime: pyproject.toml requirements.lock | $(BIN)/python
+	$(PIP_INSTALL) --editable .
 	@touch $@
 
-.venv/dev: pyproject.toml | $(BIN)/python
-	$(BIN)/pip install --quiet --disable-pip-version-check --editable '.[dev]'
+.venv/dev: pyproject.toml requirements.lock | $(BIN)/python
+	$(PIP_INSTALL) --editable '.[dev]'
 	@touch $@ .venv/runtime

@@ -64,7 +64,7 @@ class Workspace:
     def step(self, name: str, command: str) -> Step:
         with self.processes.turn(self.test_lock) if self.test_lock and name == "test" else nullcontext():
             ended = self.run(command, {}, keep_services=name == "setup")
-        log = ended.output[-MAX_LOG_CHARACTERS:]
+        log = ended.output.replace(f"{self.checkout}/", "")[-MAX_LOG_CHARACTERS:]
         return Step(name=name, command=command, exit_code=ended.code, seconds=ended.seconds, log=log)
 
     def _environment(self) -> dict[str, str]:

@@ -9,7 +9,7 @@ from bot.core.lifecycle.actions import Action, Fault, Look, MoveCursor, NewJob, 
 from bot.core.lifecycle.budget import midnight
 from bot.core.lifecycle.decide import Step, decide
 from bot.core.lifecycle.questions import Consumed, Filed, LastRun, SpentSince
-from bot.core.lifecycle.records import Run
+from bot.core.lifecycle.records import Run, State
 from bot.core.lifecycle.snapshot import Snapshot
 from bot.server.github.client import CHECK_FENCE, RateLimited, Refused
 from bot.server.reconcile.act import Answers, act
@@ -112,6 +112,8 @@ class Pass:
                 events.consume(db, repository, save.consume, now, save.about)
             if run:
                 id = runs.save(db, repository, run, self.snapshot.run_of(run.issue), now, save.finish)
+                if save.finish and all(task.state is State.MERGED for task in run.tasks):
+                    jobs.drop_bundles(db, id)
                 if save.cancel:
                     jobs.cancel(db, id, save.cancel)
                 for job, bundle in zip(save.start, bundles, strict=True):

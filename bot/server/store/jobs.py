@@ -202,6 +202,11 @@ def bundle(db: Connection, id: int, direction: str) -> bytes | None:
     return content
 
 
+def drop_bundles(db: Connection, run: int) -> None:
+    """For a run whose work is all in git."""
+    db.execute(delete(bundles).where(bundles.c.job.in_(select(jobs.c.id).where(jobs.c.run == run))))
+
+
 def spent_by_finished_runs(db: Connection, repository: int, since: float) -> float:
     recent = (jobs.c.repository == repository) & (jobs.c.finished_at >= since)
     return db.scalar(select(func.sum(jobs.c.cost_usd)).join(runs).where(recent, runs.c.open.is_(None))) or 0

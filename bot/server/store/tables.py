@@ -102,6 +102,7 @@ jobs = Table(
     Column("log", Text, nullable=False),
     UniqueConstraint("run", "key", name="one_job_per_input"),
     Index("jobs_by_day", "repository", "finished_at"),
+    Index("jobs_by_status", "repository", "status"),
 )
 
 bundles = Table(

@@ -117,6 +117,7 @@ def upgrade() -> None:
     )
     op.create_index(op.f("ix_jobs_status"), "jobs", ["status"], unique=False)
     op.create_index("jobs_by_day", "jobs", ["repository", "finished_at"], unique=False)
+    op.create_index("jobs_by_status", "jobs", ["repository", "status"], unique=False)
     op.create_table(
         "posts",
         sa.Column("run", sa.Integer(), nullable=False),

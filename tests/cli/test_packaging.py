@@ -1,0 +1,58 @@
+"""crew as it is installed and deployed, away from this checkout."""
+
+import os
+import shutil
+import signal
+import socket
+import subprocess
+import sys
+from contextlib import suppress
+from pathlib import Path
+
+import pytest
+import requests
+
+from tests.support.hub import make_repository
+from tests.support.needs import PROJECT
+from tests.support.waiting import until
+
+pytestmark = [pytest.mark.slow, pytest.mark.timeout(900)]
+
+
+def run(*command, cwd):
+    done = subprocess.run(command, cwd=cwd, capture_output=True, text=True)
+    assert done.returncode == 0, done.stdout + done.stderr
+    return done.stderr
+
+
+@pytest.mark.parametrize("form", ["wheel", "git"])
+def test_the_demo_runs_once_installed(form, tmp_path):
+    source = tmp_path / "source"
+    shutil.copytree(PROJECT / "bot", source / "bot", ignore=shutil.ignore_patterns("__pycache__"))
+    for name in ("pyproject.toml", "README.md", "app.yml"):
+        shutil.copy(PROJECT / name, source)
+    wanted = f"git+file://{make_repository(source, {})}"
+    if form == "wheel":
+        run(sys.executable, "-m", "pip", "wheel", "--no-deps", source, cwd=tmp_path)
+        (wanted,) = tmp_path.glob("crew-*.whl")
+    run(sys.executable, "-m", "venv", "venv", cwd=tmp_path)
+    run("venv/bin/pip", "install", "--constraint", PROJECT / "requirements.lock", wanted, cwd=tmp_path)
+    shutil.rmtree(source)
+    assert "ran as told" in run(tmp_path / "venv/bin/crew", "demo", cwd=tmp_path)
+
+
+def test_the_procfile_starts_a_server(deploy, tmp_path):
+    with socket.create_server(("127.0.0.1", 0)) as probe:
+        port = probe.getsockname()[1]
+    programs = Path(sys.executable).parent
+    env = os.environ | deploy().env | {"PORT": str(port), "PATH": f"{programs}:{os.environ['PATH']}"}
+
+    def health():
+        with suppress(requests.ConnectionError):
+            return requests.get(f"http://127.0.0.1:{port}/healthz").json()
+
+    with subprocess.Popen([programs / "honcho", "--app-root", PROJECT, "start", "web"], env=env) as honcho:
+        try:
+            assert until(health) == {"status": "ok"}
+        finally:
+            honcho.send_signal(signal.SIGTERM)
