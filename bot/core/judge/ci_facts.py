@@ -54,6 +54,7 @@ class CiFacts:
     results: tuple[CiResult, ...] = ()
     superseded: tuple[CiResult, ...] = ()  # cancelled in favour of the same job for another event
     required: tuple[str, ...] | None = ()  # None when the rules could not be read
+    from_other_apps: tuple[str, ...] = ()  # required of one App, and reported only by others
 
     @classmethod
     def from_github(
@@ -62,12 +63,11 @@ class CiFacts:
         statuses: Sequence[Any],
         workflow_runs: Sequence[Any] = (),
         required: Sequence[str] | None = (),
+        required_apps: Iterable[tuple[str, int]] = (),
     ) -> "CiFacts":
         workflows = _read(_WORKFLOW_RUNS, workflow_runs, "workflow_runs")
-        results = [
-            *_from_runs(_read(_CHECK_RUNS, check_runs, "check_runs"), workflows),
-            *_from_statuses(_read(_STATUSES, statuses, "statuses")),
-        ]
+        runs = _read(_CHECK_RUNS, check_runs, "check_runs")
+        results = [*_from_runs(runs, workflows), *_from_statuses(_read(_STATUSES, statuses, "statuses"))]
         results.sort(key=lambda result: (result.name, repr(result)))
         ran = {_job(r) for r in results if r.bucket not in (Bucket.CANCEL, Bucket.SKIPPING)}
         ran |= {(workflow, workflow) for workflow, _ in ran}  # stands in for a run that got no jobs
@@ -76,6 +76,7 @@ class CiFacts:
             results=tuple(result for result in results if result not in superseded),
             superseded=tuple(result for result in results if result in superseded),
             required=None if required is None else tuple(sorted(set(_read(_NAMES, required, "required")))),
+            from_other_apps=_from_other_apps(results, runs, required_apps),
         )
 
     def bucket(self, bucket: Bucket) -> tuple[CiResult, ...]:
@@ -88,7 +89,7 @@ class CiFacts:
     @property
     def missing(self) -> tuple[str, ...]:
         """Required checks that have not reported."""
-        seen = {result.name for result in self.results}
+        seen = {result.name for result in self.results} - set(self.from_other_apps)
         return tuple(name for name in self.required or () if name not in seen)
 
 
@@ -155,6 +156,16 @@ def _read(adapter: TypeAdapter[list[T]], data: object, name: str) -> list[T]:
 
 def _job(result: CiResult) -> tuple[str, str]:
     return result.workflow, result.name
+
+
+def _from_other_apps(
+    results: list[CiResult], runs: list[_CheckRun], required_apps: Iterable[tuple[str, int]]
+) -> tuple[str, ...]:
+    """A commit status doesn't say which App set it, so it stands for any."""
+    apps = {run.id: run.app.id for run in runs if run.app}
+    seen = {(result.name, apps.get(result.check_run_id)) for result in results}
+    unmet = {name for name, app in required_apps if seen.isdisjoint({(name, app), (name, None)})}
+    return tuple(sorted(unmet & {name for name, _ in seen}))
 
 
 def _lineage(run: _WorkflowRun) -> tuple[object, ...]:

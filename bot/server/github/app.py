@@ -8,6 +8,7 @@ from datetime import datetime
 from functools import cached_property
 from time import time
 from typing import Any
+from urllib.parse import urlsplit
 
 import jwt
 from cachetools import LRUCache, TLRUCache, TTLCache, cachedmethod
@@ -34,7 +35,7 @@ class App:
     def __init__(self, app_id: str, private_key: str, transport: Transport) -> None:
         key = load_pem_private_key(private_key.encode(), password=None)
         assert isinstance(key, RSAPrivateKey)
-        self._id, self._key, self._transport = app_id, key, transport
+        self._id, self._key, self.transport = app_id, key, transport
         self._author: Author | None = None
         self._lock = threading.RLock()
         self._jwts: TTLCache[Any, str] = TTLCache(1, ttl=300)
@@ -56,7 +57,9 @@ class App:
         """GitHub links a commit to the App only if the address has the id of its bot user."""
         if not self._author:
             user = self.installation(installation).get("/users/{login}", login=self.bot)
-            self._author = Author(self.bot, f"{user['id']}+{self.bot}@users.noreply.github.com")
+            api = urlsplit(self.transport.base_url)
+            host = api.hostname if api.path.startswith("/api/v3") else "github.com"  # Enterprise Server's own
+            self._author = Author(self.bot, f"{user['id']}+{self.bot}@users.noreply.{host}")
         return self._author
 
     def repositories(self) -> Iterator[tuple[int, Any]]:
@@ -74,7 +77,7 @@ class App:
     @cachedmethod(lambda self: self._clients, lock=lambda self: self._lock)
     def installation(self, installation: int) -> Client:
         return Client(
-            self._transport,
+            self.transport,
             f"installation {installation}",
             lambda: self.token(installation).value,
             lambda: self.forget(installation),

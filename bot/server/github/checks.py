@@ -10,6 +10,7 @@ from bot.server.github.project import Project
 
 LOG_BYTES = 200_000
 ANNOTATIONS = 10
+ANY_APP = -1
 
 
 def read_checks(project: Project, commit: str, target: str) -> CiFacts:
@@ -17,7 +18,10 @@ def read_checks(project: Project, commit: str, target: str) -> CiFacts:
     workflow_runs = list(project.pages("actions/runs{?head_sha}", "workflow_runs", head_sha=commit))
     check_runs = list(project.pages(f"commits/{commit}/check-runs", "check_runs"))
     statuses = list(project.pages(f"commits/{commit}/status", "statuses"))
-    return CiFacts.from_github(check_runs, statuses, workflow_runs, _required(project, target))
+    required = _required(project, target)
+    names = None if required is None else [name for name, _ in required]
+    apps = [(name, app) for name, app in required or () if app and app != ANY_APP]
+    return CiFacts.from_github(check_runs, statuses, workflow_runs, names, apps)
 
 
 def read_failure(project: Project, check_run: int, workflow_run: int | None) -> str:
@@ -42,8 +46,8 @@ def _failing_part(log: str) -> str:
     return before + after.partition("\n")[0] if error else log
 
 
-def _required(project: Project, branch: str) -> list[str] | None:
-    """From rulesets and classic protection alike; None if they can't be read."""
+def _required(project: Project, branch: str) -> list[tuple[str, int | None]] | None:
+    """Each name and the App that must report it, from rulesets and classic protection; None if unreadable."""
     try:
         rules = list(project.pages("rules/branches/{branch}", branch=branch))
         protection = project.get("branches/{branch}", branch=branch).get("protection") or {}
@@ -51,5 +55,10 @@ def _required(project: Project, branch: str) -> list[str] | None:
         # A plan without protected branches has no required checks.
         return [] if "upgrade" in str(refusal).casefold() else None
     ruled = (rule["parameters"] for rule in rules if rule["type"] == "required_status_checks")
-    names = {check["context"] for parameters in ruled for check in parameters["required_status_checks"]}
-    return sorted(names | set((protection.get("required_status_checks") or {}).get("contexts", ())))
+    checks = (check for parameters in ruled for check in parameters["required_status_checks"])
+    classic = protection.get("required_status_checks") or {}
+    return [
+        *((check["context"], check.get("integration_id")) for check in checks),
+        *((check["context"], check.get("app_id")) for check in classic.get("checks", ())),
+        *((name, None) for name in classic.get("contexts", ())),
+    ]

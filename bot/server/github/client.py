@@ -1,5 +1,6 @@
 """Requests to GitHub: paging, ETags, redirects and the one retry policy."""
 
+import json
 import threading
 import time
 from collections.abc import Callable, Iterator, Mapping
@@ -133,7 +134,7 @@ class Client:
         url = self.transport.base_url.rstrip("/").removesuffix("/v3") + "/graphql"
         reply = self._retrying("POST", url, {"query": query, "variables": variables}, repeatable=True)[0]
         if errors := reply.get("errors"):
-            if errors[0].get("type") == "RATE_LIMITED":
+            if errors[0].get("type") in ("RATE_LIMITED", "RATE_LIMIT"):
                 raise RateLimited(time.time() + 60)
             if "type" not in errors[0]:
                 raise Unavailable(errors[0].get("message"))
@@ -204,10 +205,18 @@ class Client:
                 self.forget_token()
             if status == 401 or status >= 500:
                 raise Unavailable(f"GitHub answered {status}: {error}") from error
-            raise Refused(status, str(error)) from error
+            raise Refused(status, _detail(content) or str(error)) from error
         except ValueError as error:
             raise Unavailable(f"GitHub's reply with status {status} could not be read") from error
         return data, next_page
+
+
+def _detail(content: bytes) -> str | None:
+    """An asynchronous merge gives its reason here, and no `message`."""
+    try:
+        return str(json.loads(content)["details"]["message"])
+    except (ValueError, KeyError, TypeError):
+        return None
 
 
 def _limit_ends(status: int, headers: Mapping[str, str], message: str) -> float | None:
