@@ -19,6 +19,8 @@ def dispatch_workflow(ask: Ask, file: str) -> Json | None:
     branch, inputs = ask.need("ref", str).removeprefix("refs/heads/"), ask.get("inputs", dict) or {}
     if not (sha := repo.tip(branch)):
         raise Refusal(422, f"No ref found for: {branch}")
+    if "return_run_details" in ask.body and not ask.world.returns_run_details:
+        raise Refusal(422, 'Invalid request.\n\n"return_run_details" is not a permitted key.')
     check_inputs(workflow, inputs)
     run = WorkflowRun(PurePosixPath(file).stem, "workflow_dispatch", sha, "queued", None)
     run.branch, run.inputs = branch, inputs
@@ -28,7 +30,7 @@ def dispatch_workflow(ask: Ask, file: str) -> Json | None:
         workflow.get("run-name", ""),
     )
     checks.save_workflow(ask.world, repo, run, "queued", None)
-    if not (ask.get("return_run_details", bool) and ask.world.returns_run_details):
+    if not ask.get("return_run_details", bool):
         return None
     ask.status, view = 200, views.workflow_run(repo, run)
     return {"workflow_run_id": run.id, "run_url": view["url"], "html_url": view["html_url"]}

@@ -16,6 +16,7 @@ from bot.core import actions_fleet
 from bot.core.actions_fleet import WORKFLOW, Dispatch
 from bot.core.lifecycle.records import JobStatus
 from bot.server.github.client import RateLimited, Refused, Unavailable
+from bot.server.github.workflows import start_run
 from bot.server.reconcile.world import World
 from bot.server.settings import Settings
 from bot.server.store import dispatches, jobs, repositories
@@ -55,11 +56,10 @@ class Fleet:
         with self._fenced() as db:
             dispatches.add(db, dispatch)
         inputs = {"job": ticket, "server": str(self.settings.crew_public_url)}
-        body = {"ref": self.branch, "inputs": inputs, "return_run_details": True}
         try:
-            reply = project.write("POST", f"actions/workflows/{WORKFLOW}/dispatches", body)
+            run = start_run(project, WORKFLOW, self.branch, inputs)
         except Unavailable:
-            reply = None  # it may have worked: the run is looked for by its title
+            run = None  # it may have worked: the run is looked for by its title
         except (RateLimited, Refused) as refusal:
             if isinstance(refusal, Refused) and refusal.status not in (301, 307):
                 project.app.forget(project.installation)  # a new token has any permission granted since
@@ -68,8 +68,8 @@ class Fleet:
             with self._fenced() as db:
                 dispatches.withdraw(db, dispatch)
             raise
-        if reply:
-            dispatch = self._match(dispatch, reply["workflow_run_id"])
+        if run:
+            dispatch = self._match(dispatch, run)
         return self._next_look(dispatch)
 
     def _watch(self, dispatch: Dispatch, job: Row[Any]) -> float:
