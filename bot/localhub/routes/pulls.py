@@ -190,7 +190,8 @@ def create_review(ask: Ask, number: int) -> Json:
 def list_review_comments(ask: Ask, number: int, key: int) -> list[Json]:
     pull = ask.pull(number)
     review = by_id(pull.reviews, key)
-    return ask.page(review.comments, lambda comment: views.review_comment(pull, review, comment))
+    listed = ask.page(review.comments, lambda comment: views.review_comment(pull, review, comment))
+    return [{name: each[name] for name in each.keys() - {"line", "original_line"}} for each in listed]
 
 
 @route(f"GET {PULL}/comments", "pull_requests")

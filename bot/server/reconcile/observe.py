@@ -137,7 +137,9 @@ def _reviews(question: q.Reviews, world: World) -> tuple[Review, ...]:
 
 @observe.register
 def _review_comments(question: q.ReviewComments, world: World) -> tuple[tuple[str, str], ...]:
-    listed = world.project.pages(f"pulls/{question.pull}/reviews/{question.review}/comments")
+    # The review's own list gives no line numbers.
+    every = world.project.pages(f"pulls/{question.pull}/comments")
+    listed = (comment for comment in every if comment["pull_request_review_id"] == question.review)
     return tuple((f"{c['path']}:{c.get('line') or c.get('original_line') or ''}", c["body"]) for c in listed)
 
 
