@@ -37,7 +37,8 @@ def last_edit(ask: Ask, issue: Issue) -> Json:
 
 def set_draft(ask: Ask, pull: Pull, field: str) -> Json:
     draft = DRAFT_AFTER[field]
-    if not ask.grant.may(pull.repo, "pull_requests", "write", "read" if pull.user is ask.user else "write"):
+    role = "read" if pull.user is ask.user else "write"
+    if not all(ask.grant.may(pull.repo, name, "write", role) for name in ("pull_requests", "contents")):
         return failure(field, "FORBIDDEN", "Resource not accessible by integration")
     if pull.state == "closed":
         return failure(field, "UNPROCESSABLE", "Pull request is closed.")
