@@ -91,7 +91,7 @@ def simulate_runner(client, name, bundles, go, over):
 
 
 def fleet(folder, size):
-    """Seconds for each task, and the server's peak memory."""
+    """Seconds and the server's processor seconds for each task, and its peak memory."""
     source = make_repository(folder / "source", FILES | {".github/crew.yml": CONFIG})
     bundles, go, over, peak = bundles_for(source, folder), threading.Event(), threading.Event(), 0
     with closing(Deployment(folder)) as crew:
@@ -113,23 +113,25 @@ def fleet(folder, size):
                     select(func.count()).where(tasks.state == state, (tasks.key != ".") == lanes)
                 )
 
-        started = perf_counter()
+        def processor_seconds():
+            return sum(sum(process.cpu_times()[:4]) for process in server.children())
+
+        started, used = perf_counter(), processor_seconds()
         for name in names:
             Person(crew.hub, repo=name).open_issue("Ten files", TASKS, ["crew:ready"])
         until(lambda: count("working", True) == 10 * size, crew.logs, 1800)
         go.set()
         until(lambda: count("passed", False) == size, crew.logs, 3600)
         over.set()
-        return (perf_counter() - started) / (10 * size), peak
+        return (perf_counter() - started) / (10 * size), (processor_seconds() - used) / (10 * size), peak
 
 
 if __name__ == "__main__":
     with TemporaryDirectory() as temporary:
         finished_runs(Path(temporary))
-        (small, _), (large, memory) = (
-            fleet(Path(temporary, str(n)), n) for n in (REPOSITORIES // 10, REPOSITORIES)
-        )
+        small, large = (fleet(Path(temporary, str(n)), n) for n in (REPOSITORIES // 10, REPOSITORIES))
     sizes = f"{10 * REPOSITORIES:,} open tasks in {REPOSITORIES} repositories"
-    print(
-        f"| {sizes}, against a tenth | {large / small:.2f}× a task ({large:.2f} s), {memory / 2**20:.0f} MB |"
+    times = (
+        f"{large[0] / small[0]:.2f}× a task ({large[0]:.2f} s), {large[1] / small[1]:.2f}× the server's CPU"
     )
+    print(f"| {sizes}, against a tenth | {times}, {large[2] / 2**20:.0f} MB |")

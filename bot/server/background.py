@@ -13,6 +13,7 @@ from sqlalchemy import Connection, Engine
 from bot.server.bursts import Bursts
 from bot.server.github.app import App
 from bot.server.github.client import RateLimited, Refused, Unavailable
+from bot.server.offers import Offers
 from bot.server.reconcile.memory import Memory
 from bot.server.reconcile.reconciler import Reconciler
 from bot.server.settings import Settings
@@ -28,12 +29,12 @@ class Background:
     """One per process, started after the fork."""
 
     def __init__(self, settings: Settings, engine: Engine, app: App) -> None:
-        self.job_offered = threading.Condition()
+        self.offers = Offers()
         self.stopping = threading.Event()
         self._settings, self._engine, self._executor = settings, engine, str(uuid4())
         self.bursts = Bursts()
         self.memory = Memory(settings.crew_sweep_seconds)
-        self._reconciler = Reconciler(settings, engine, app, self._offer_jobs, self.memory)
+        self._reconciler = Reconciler(settings, engine, app, self.offers.announce, self.memory)
         self._silence = settings.crew_lease_seconds / 2
 
     def start(self) -> None:
@@ -72,7 +73,7 @@ class Background:
 
     def stop(self) -> None:
         self.stopping.set()
-        self._offer_jobs()
+        self.offers.announce()
         DBOS.destroy(workflow_completion_timeout_sec=5)
         with self._engine.begin() as db:
             servers.leave(db, self._executor)
@@ -102,10 +103,6 @@ class Background:
             *arguments,
         )
 
-    def _offer_jobs(self) -> None:
-        with self.job_offered:
-            self.job_offered.notify_all()
-
     def _tick(self) -> None:
         """What time alone brings about: deadlines, sweeps, expired leases, and other servers' jobs."""
         for id, (installation, name) in self.bursts.take_deferred().items():
@@ -120,7 +117,7 @@ class Background:
                 for repository in sorted({*due, *(jobs.expire(db, time()) if expired else ())}):
                     wake(repository)
         if queued:
-            self._offer_jobs()
+            self.offers.announce()
 
     def _recover(self) -> None:
         """A dead process blocks its repositories until another takes its work."""

@@ -11,7 +11,6 @@ import os
 import re
 import shutil
 import sys
-import threading
 from contextlib import contextmanager
 from pathlib import Path
 from time import time
@@ -24,6 +23,7 @@ from bot.logs import log_as_json
 from bot.server.background import Background
 from bot.server.github.app import App
 from bot.server.github.client import Client, Transport
+from bot.server.offers import Offers
 from bot.server.reconcile.mirror import Mirror
 from bot.server.services import Services
 from bot.server.settings import Settings
@@ -96,14 +96,14 @@ class Reaper:
         return "github", method, url, re.sub(r"\d+", "", json.dumps(body)), self._progress
 
 
-class _ShortPoll(threading.Condition):
+class _ShortPoll(Offers):
     """One thread serves everything, so a runner's poll must not hold it for long."""
 
     def __init__(self, stopping):
         super().__init__()
         self._stopping = stopping
 
-    def wait(self, timeout=None):
+    def wait(self, since, seconds):
         self._stopping.wait(0.03)
         self._stopping.set()
 
@@ -111,7 +111,7 @@ class _ShortPoll(threading.Condition):
 class Foreground(Background):
     def __init__(self, *arguments):
         super().__init__(*arguments)
-        self.job_offered = _ShortPoll(self.stopping)
+        self.offers = _ShortPoll(self.stopping)
 
     @contextmanager
     def waking(self):

@@ -20,7 +20,7 @@ from bot.server import metrics
 API_VERSION = "2022-11-28"
 TIMEOUT_SECONDS = 20
 PAGE_SIZE = 100
-ETAG_CACHE_BYTES = 32 * 2**20
+ETAG_CACHE_BYTES = 24 * 2**20
 # Raises if the caller may no longer write. Asked last of all: reads, pacing and retries all take time.
 CHECK_FENCE: ContextVar[Callable[[], None]] = ContextVar("CHECK_FENCE", default=lambda: None)
 

@@ -13,7 +13,7 @@ from bot.server.github import shapes
 from bot.server.reconcile.observe import observe
 from bot.server.reconcile.world import World
 
-LASTING_CHARACTERS = 16 * 2**20
+LASTING_CHARACTERS = 12 * 2**20
 LISTED_FROM_RUNS = 6  # with fewer, reading each issue and PR is cheaper than the lists
 STAMP_SECONDS = 5  # GitHub's time stamps are coarse, so a recent one may hide a second change
 

@@ -54,12 +54,12 @@ def routes(services: Services) -> Blueprint:
         deadline, background = monotonic() + asking.wait_seconds, services.background
         while not _hung_up() and not background.stopping.is_set():
             _dismiss_if_job_is_gone(services)
+            announced = background.offers.count
             if granted := _grant(services, asking):
                 return Response(granted.model_dump_json(), mimetype="application/json")
             if (left := deadline - monotonic()) <= 0:
                 break
-            with background.job_offered:
-                background.job_offered.wait(min(left, 1))
+            background.offers.wait(announced, min(left, 1))
         return Response(status=204)
 
     @blueprint.post("/jobs/<int(max=2147483647):id>/heartbeat")
@@ -102,13 +102,17 @@ def _dismiss_if_job_is_gone(services: Services) -> None:
 
 def _grant(services: Services, asking: LeaseRequest) -> Lease | None:
     seconds = services.settings.crew_lease_seconds
-    with services.engine.connect() as db:
-        if not jobs.any_queued(db, time()):
-            return None
-    credential = authenticate(services)  # it may have been revoked during the wait
-    with services.engine.begin() as db:
-        job = jobs.lease(db, asking.runner, time(), seconds, credential, asking.labels)
-    if not job:
+
+    def any_queued() -> bool:
+        with services.engine.connect() as db:
+            return jobs.any_queued(db, time())
+
+    def attempt() -> jobs.Leased | None:
+        credential = authenticate(services)  # it may have been revoked during the wait
+        with services.engine.begin() as db:
+            return jobs.lease(db, asking.runner, time(), seconds, credential, asking.labels)
+
+    if not (job := services.background.offers.take(any_queued, attempt)):
         return None
     log.info("job leased", extra={"job": job.id, "repository": job.name, "runner": asking.runner})
     try:
