@@ -3,7 +3,9 @@
 import shlex
 import shutil
 import sys
+import time
 from collections.abc import Sequence
+from contextlib import suppress
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -31,22 +33,34 @@ The agent is scripted: no model is called, and nothing leaves this machine.
 
 
 @click.command("demo")
+@click.option("--serve", is_flag=True, help="Keep the dashboard open until Ctrl-C.")
 @json_option
-def command(as_json: bool) -> None:
+def command(serve: bool, as_json: bool) -> None:
     """Watch the whole system work on a sample repository, with a scripted agent."""
     console.print(OPENING, soft_wrap=True)
     agent = shlex.join([sys.executable, "-I", str(SAMPLE / "agent.py")])
     with TemporaryDirectory() as folder, local_stack(_sample(Path(folder)), 5, agent, {}) as stack:
+        if serve:
+            console.print(f"Dashboard: {stack.dashboard}\n", soft_wrap=True)
         for issue in sorted((SAMPLE / "issues").glob("*.md")):
             title, body = issue_from_file(issue)
             stack.label_new_issue(title, body.partition("\n")[2])
         story = Story(stack)
         reports = follow(stack, story.direct)
-    print_reports(reports, as_json)
-    if not story.ran_as_told(reports):
-        console.print("The story did not run as told.", style="red")
-        sys.exit(1)
-    console.print("\nThe story ran as told. Try your own checkout next: crew run --help")
+        print_reports(reports, as_json)
+        if not story.ran_as_told(reports):
+            console.print("The story did not run as told.", style="red")
+            sys.exit(1)
+        console.print("\nThe story ran as told. Try your own checkout next: crew run --help")
+        if serve:
+            _stay_open(stack)
+
+
+def _stay_open(stack: Stack) -> None:
+    with suppress(KeyboardInterrupt):
+        console.print(f"The dashboard stays open at {stack.dashboard} until Ctrl-C.", soft_wrap=True)
+        while stack.runs():  # which raises if a process has stopped
+            time.sleep(1)
 
 
 class Story:

@@ -91,6 +91,8 @@ class LocalHub(World):
             "APP_ID": str(APP_ID),
             "PRIVATE_KEY_PATH": str(self.state_dir / "app.pem"),
             "WEBHOOK_SECRET": self.courier.secret,
+            "CLIENT_ID": self.client_id,
+            "CLIENT_SECRET": self.client_secret,
             "GITHUB_API_URL": self.url,
             **dict.fromkeys(addresses, f"{server.scheme}://{server.netloc}"),
             "CREW_OIDC_ISSUER": self.url + oidc.PATH,

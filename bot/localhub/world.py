@@ -4,6 +4,7 @@ import json
 import secrets
 import threading
 from collections.abc import Callable
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Literal
 
@@ -15,6 +16,16 @@ from bot.localhub.views import accounts
 from bot.localhub.webhooks import Courier, Delivery
 
 PEOPLE = {"maintainer": "admin", "machine": "write", "triager": "triage", "outsider": "read"}
+
+
+@dataclass(frozen=True)
+class Consent:
+    """What an OAuth code stands for."""
+
+    user: User
+    redirect_uri: str
+    challenge: str | None
+    expires: float
 
 
 class World:
@@ -31,6 +42,8 @@ class World:
         self.token_seconds: float = 3600
         self.identity_seconds = 300
         self.returns_run_details = True
+        self.client_id, self.client_secret = f"Iv23{secrets.token_hex(8)}", secrets.token_hex(20)
+        self.browser_user = "maintainer"
 
         self.lock = threading.RLock()
         self.stopping = threading.Event()
@@ -42,6 +55,7 @@ class World:
 
         self.users: dict[str, User] = {}
         self.grants: dict[str, Grant] = {}
+        self.consents: dict[str, Consent] = {}
         self.installations: dict[int, Installation] = {}
         self.repositories: dict[int, Repository] = {}
         self.names: dict[str, Repository] = {}  # lower case, former names included
@@ -61,7 +75,7 @@ class World:
         user = self.users[login.lower()]
         with self.lock:
             for token, grant in self.grants.items():
-                if grant.user is user and not grant.installation:
+                if grant.user is user and token.startswith("ghp_"):
                     return token
             token = f"ghp_{secrets.token_hex(18)}"
             self.grants[token] = Grant(user)

@@ -29,6 +29,7 @@ class Settings(BaseSettings):
     crew_public_url: HttpUrl | None = None
     crew_oidc_issuer: str | None = None
     crew_actions_start_seconds: PositiveFloat = 1800
+    crew_access_seconds: PositiveFloat = 120
     crew_lease_seconds: PositiveFloat = 60
     crew_sweep_seconds: PositiveFloat = 60
     crew_write_gap_seconds: float = Field(default=1, ge=0)

@@ -149,7 +149,8 @@ def tour_accounts(repo, maintainer, app, bot):
     installation = f"/app/installations/{repo.installation.id}"
     read(bot, "", "branches/main", "rules/branches/main", "collaborators/triager/permission")
     read(bot, "/installation/repositories", "/users/crew[bot]")
-    read(maintainer, "/user")
+    read(maintainer, "/user", "/user/installations")
+    read(maintainer, f"/user/installations/{repo.installation.id}/repositories")
     read(app, "/app", "/app/installations", installation, "installation")
     ok(app.post(f"{installation}/access_tokens", repository_ids=[repo.id]))
     ok(maintainer.patch("", name="renamed"))

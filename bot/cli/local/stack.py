@@ -40,6 +40,11 @@ class Stack:
     engine: Engine
     processes: Mapping[Path, subprocess.Popen[bytes]]  # by their log
 
+    @property
+    def dashboard(self) -> str:
+        """Opening it signs in as the maintainer, since localhub asks for no password."""
+        return f"{self.url}/login"
+
     def maintainer(self, method: str, path: str, **body: Any) -> Any:
         with requests.Session() as session:
             session.trust_env = False

@@ -13,7 +13,7 @@ def foundation(scene: Scene, waits_for: Collection[int]) -> Run | None:
     """The PR to build on, if all that the run waits for are passed PRs in one chain."""
     snapshot, run = scene.snapshot, scene.run
     for top in (other for other in snapshot.work if other.issue in waits_for and not run.root.round):
-        runs = chain(snapshot, top)
+        runs = chain(snapshot.work, top)
         sound = all(other.root.state is State.PASSED and other.base == run.base for other in runs)
         covers_all = {other.issue for other in runs}.issuperset(waits_for)
         if sound and covers_all and len(runs) <= scene.config.stack and not _is_behind(scene, top):
@@ -30,7 +30,7 @@ def _is_behind(scene: Scene, top: Run) -> bool:
         return False
     issue = scene.ask(IssueNow(scene.run.issue))
     written = {blocker for task in scene.run.tasks for blocker in task.spec.blockers}
-    unmerged = {number for run in chain(scene.snapshot, top) for number in (run.issue, run.root.pull)}
+    unmerged = {number for run in chain(scene.snapshot.work, top) for number in (run.issue, run.root.pull)}
     if (issue and issue.blocked_by > 1) or any(blocker.number not in unmerged for blocker in written):
         return True
     gained = scene.ask(Changes(fork, base))

@@ -9,10 +9,10 @@ from bot.core.judge.verdict import Check, Outcome
 from bot.core.lifecycle.actions import Actions, NewJob
 from bot.core.lifecycle.evidence import Evidence
 from bot.core.lifecycle.questions import Commit, Merge, MergeBase
-from bot.core.lifecycle.records import Run, State
+from bot.core.lifecycle.records import Run
 from bot.core.lifecycle.scene import Scene
 from bot.core.lifecycle.snapshot import Snapshot
-from bot.core.lifecycle.stacks import chain
+from bot.core.lifecycle.stacks import chain, merge_order
 from bot.core.report import merging
 
 MOST_COMBINED = 30
@@ -38,11 +38,7 @@ class Lineup:
 
     @cached_property
     def order(self) -> list[Run]:
-        """Oldest first, and each stack from its bottom."""
-        passed = [run for run in self.snapshot.work if run.root.state is State.PASSED and run.root.pull]
-        return sorted(
-            passed, key=lambda run: [other.root.pull or 0 for other in chain(self.snapshot, run)[::-1]]
-        )
+        return merge_order(self.snapshot.work)
 
     def clashes(self, base: str) -> list[Clash] | None:
         """None while a job is still needed to tell."""
@@ -75,7 +71,7 @@ class Lineup:
             alone = self._trouble([culprit])
             other = None if alone else next((run for run in before if self._trouble([run, culprit])), None)
             clashes.append(Clash(culprit, other, alone or self._trouble(runs[: index + 1])))
-            runs = [run for run in runs if culprit not in chain(self.snapshot, run)]
+            runs = [run for run in runs if culprit not in chain(self.snapshot.work, run)]
         return clashes
 
     def _trouble(self, runs: Sequence[Run]) -> str:

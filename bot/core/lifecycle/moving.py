@@ -15,7 +15,7 @@ def retarget(scene: Scene) -> Actions:
     run, root = scene.run, scene.run.root
     if not root.below:
         return ()
-    open_below = [other for other in chain(scene.snapshot, run)[1:] if not other.root.ended]
+    open_below = [other for other in chain(scene.snapshot.work, run)[1:] if not other.root.ended]
     if open_below and open_below[0].issue == root.below:
         return ()
     below, target = (open_below[0].issue, open_below[0].root.branch) if open_below else (None, run.base)

@@ -18,11 +18,16 @@ _LIVE_IN_PROSE = re.compile(r"@(?=\w)|#(?=\d)|\bGH-(?=\d)|:(?=//)|\bwww(?=\.)", 
 _MARKDOWN = re.compile(r"[\\`*_\[\]<>|~&$]")
 
 
+def printable(text: str) -> str:
+    """Without credentials, terminal escapes, or the characters that reverse what follows them."""
+    return redact(_ESCAPES.sub("", text.encode(errors="replace").decode()))
+
+
 def safe(text: str, form: Literal["plain", "prose", "code", "block"], limit: int) -> str:
     """Plain is for a title or commit subject; the others are Markdown. A block keeps its end, like a log."""
     # Redacting a little more than is kept stays quick, and still sees a secret that straddles the cut.
     text = text[-limit - 4096 :] if form == "block" else text[: limit + 4096]
-    text = redact(_ESCAPES.sub("", text.encode(errors="replace").decode()))
+    text = printable(text)
     if form == "block":
         text = text.strip("\n") if len(text) <= limit else "[…]" + text[-limit:].rstrip("\n")
     else:

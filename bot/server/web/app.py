@@ -8,11 +8,14 @@ from werkzeug.exceptions import HTTPException
 from bot.server import metrics
 from bot.server.services import Services
 from bot.server.web import runners, webhook
+from bot.server.web.dashboard import site
 
 
 def create_app(services: Services | None) -> Flask:
     """Without services, no GitHub App is configured yet."""
     app = Flask("bot.server.web")
+
+    app.register_blueprint(site.routes(services))
 
     @app.errorhandler(HTTPException)
     def explain(error: HTTPException) -> tuple[dict[str, str | None], int]:

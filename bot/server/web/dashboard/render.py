@@ -1,0 +1,47 @@
+"""Templates, in which every value is untrusted text unless a filter says otherwise."""
+
+import time
+from datetime import UTC, datetime
+from typing import Any
+
+from flask import g
+from jinja2 import Environment, PackageLoader, StrictUndefined
+from markdown_it import MarkdownIt
+from markupsafe import Markup
+
+from bot.core.report.text import counted, duration, printable
+from bot.server.web.dashboard import views
+
+# No HTML, links or images.
+_MARKDOWN = MarkdownIt("zero").enable(["emphasis", "backticks", "escape"])
+
+
+def render(template: str, **values: Any) -> str:
+    return _TEMPLATES.get_template(f"{template}.html").render(values, viewer=g.get("viewer"))
+
+
+def _markdown(text: str) -> Markup:
+    return Markup(_MARKDOWN.renderInline(printable(text)).replace("\u2060", ""))
+
+
+def _shown(value: object) -> object:
+    return printable(value) if isinstance(value, str) and not isinstance(value, Markup) else value
+
+
+_TEMPLATES = Environment(
+    loader=PackageLoader("bot.server.web.dashboard"),
+    autoescape=True,
+    undefined=StrictUndefined,
+    finalize=_shown,
+    trim_blocks=True,
+    lstrip_blocks=True,
+)
+_TEMPLATES.globals.update(badge=views.badge)
+_TEMPLATES.filters.update(
+    markdown=_markdown,
+    counted=counted,
+    duration=duration,
+    age=lambda moment: duration(max(0, time.time() - moment)),
+    day=lambda moment: f"{datetime.fromtimestamp(moment, UTC):%a %d %b}",
+    dollars=lambda amount: f"${amount:,.2f}",
+)

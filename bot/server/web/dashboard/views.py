@@ -1,0 +1,68 @@
+"""Runs, arranged as the pages show them. No I/O."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+from bot.core.board.rules import holdings
+from bot.core.judge.verdict import Outcome
+from bot.core.lifecycle.records import Job, JobStatus, Run, RunKind, State
+from bot.core.protocol import Holding
+
+THINNEST_BAR = 0.6  # percent, so that a short job can still be seen
+
+
+@dataclass(frozen=True)
+class Bar:
+    job: Job
+    seconds: float
+    left: float  # percent
+    width: float
+
+
+@dataclass(frozen=True)
+class Timeline:
+    seconds: float
+    lanes: dict[str, list[Bar]]  # by task
+
+
+def timeline(run: Run, now: float) -> Timeline | None:
+    spans = [
+        (job, job.started_at, end)
+        for job in run.jobs.values()
+        if job.started_at and (end := now if job.status is JobStatus.LEASED else job.finished_at)
+    ]
+    if not spans:
+        return None
+    first = min(start for _, start, _ in spans)
+    seconds = max(max(end for _, _, end in spans) - first, 1)
+    lanes: dict[str, list[Bar]] = {task.key: [] for task in (*run.lanes, run.root)}
+    for job, start, end in spans:
+        width = max(100 * (end - start) / seconds, THINNEST_BAR)
+        left = min(100 * (start - first) / seconds, 100 - width)
+        lanes.setdefault(job.task, []).append(Bar(job, end - start, round(left, 2), round(width, 2)))
+    return Timeline(seconds, lanes)
+
+
+def holds(runs: Sequence[Run]) -> Iterator[tuple[Run, Holding]]:
+    """A passed run holds the files that it changed; one at work, the scopes of its reserved tasks."""
+    for run in runs:
+        if run.kind is not RunKind.WORK or not run.root.active:
+            continue
+        if run.root.state is State.PASSED:
+            held = [Holding(task=run.root.key, paths=run.root.files)]
+        else:
+            resting = (lane for lane in run.lanes if lane.reserved and not lane.active)
+            held = holdings(run)
+            held += [Holding(task=lane.key, paths=lane.spec.scope + lane.grown) for lane in resting]
+        yield from ((run, holding) for holding in held if holding.paths)
+
+
+def needs_person(run: Run) -> bool:
+    return bool(run.report and (run.report.needs_person or run.report.left))
+
+
+def badge(state: str, outcome: Outcome | None) -> str:
+    """`passed` alone would hide that a verdict is Not verified."""
+    if state == State.PASSED and outcome is Outcome.NOT_VERIFIED:
+        return "unverified"
+    return "failed" if state == State.BLOCKED and outcome is Outcome.FAIL else state

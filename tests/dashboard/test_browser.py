@@ -1,0 +1,141 @@
+"""The dashboard in Chromium, over a real server and real runners."""
+
+import re
+import shlex
+import signal
+
+import pytest
+from playwright.sync_api import expect
+
+from tests.support.crew import CONFIG, spawn
+from tests.support.puppet import write
+from tests.support.waiting import until
+
+pytestmark = pytest.mark.slow
+expect.set_options(timeout=60_000)
+
+HOSTILE = "</title></pre><img src=x onerror=alert(1)><script>alert(2)</script> [a](javascript:b) {{7*7}}"
+
+
+@pytest.fixture
+def sign_in(deployment, new_page):
+    def start(login, path="/", **options):
+        deployment.hub.browser_user = login
+        page = new_page(**options)
+        page.goto(deployment.url + path)
+        page.get_by_role("link", name="Sign in with GitHub").click()
+        page.wait_for_url(deployment.url + path)
+        return page
+
+    yield start
+    deployment.hub.browser_user = "maintainer"
+
+
+def assert_inert_and_fitting(page):
+    assert page.locator("main img, main script, a[href^=javascript]").count() == 0
+    assert page.evaluate("document.documentElement.scrollWidth <= innerWidth")
+
+
+def test_a_maintainer_sees_what_needs_them_why_a_run_waits_and_the_merge_order(new_story, sign_in):
+    story = new_story(config=CONFIG + "stack: 0")
+    first = story.task("Change a", "Scope: src/a.py", write("src/a.py", "A = 2\n"))
+    first_pull = story.outcome(first).pull
+    second = story.task("Change b", "Scope: src/b.py", write("src/b.py", "B = 2\n"))
+    second_pull = story.outcome(second).pull
+    waiting = story.task("Change a again", "Scope: src/a.py", "true")
+    story.headline(waiting, "Waiting")
+
+    page = sign_in("maintainer")
+    expect(page.locator("#needed h3")).to_have_text([f"#{first} Change a", f"#{second} Change b"])
+    expect(page.locator("#under-way")).to_contain_text(f"Waiting for #{first}, which holds src/a.py")
+    page.locator("#repositories").get_by_role("link", name=story.repo).click()
+    order = [f"1. PR #{first_pull} into main", f"2. PR #{second_pull} into main"]
+    expect(page.locator("#order h3")).to_have_text(order)
+    expect(page.locator("#holds article")).to_have_text([f"#{first} src/a.py", f"#{second} src/b.py"])
+    expect(page.locator("#runners article").first).to_contain_text("asked for work")
+    expect(page.locator("#cost")).to_contain_text("2 reported no cost")
+
+    story.merge(second_pull)
+    expect(page.locator("#ended")).to_contain_text(f"Done: #{second_pull} is merged")
+    expect(page.locator("#order h3")).to_have_text(order[:1])
+    page.get_by_role("button", name="Sign out").click()
+    expect(page.get_by_role("link", name="Sign in with GitHub")).to_be_visible()
+
+
+def test_a_log_grows_and_hostile_text_stays_text(story, sign_in, tmp_path):
+    title, go_on = f"{HOSTILE} {'W' * 120}", tmp_path / "go-on"
+    script = f"""
+        echo {shlex.quote(HOSTILE)}; printf '\\033[31mred\\033[0m %0400d\\n' 0; seq 200
+        crew board post NOTE {shlex.quote(HOSTILE)}
+        until [ -e {go_on} ]; do sleep 0.1; done; echo the last line
+    """
+    issue = story.open_issue(title, "Scope: src/a.py")
+    story.scripts = AnyTitle(script + write("src/a.py", "A = 2\n"))
+    story.label(issue, "crew:ready")
+    page = sign_in("maintainer", viewport={"width": 375, "height": 700})
+    try:
+        expect(page.locator("#under-way h3")).to_have_text(f"#{issue} {title}")
+        assert_inert_and_fitting(page)
+        page.locator("#under-way h3 a").click()
+        expect(page.locator("#board")).to_contain_text(HOSTILE)
+        expect(page.locator("#timeline rect.build.leased")).to_be_visible()
+        assert HOSTILE in page.title()
+        assert_inert_and_fitting(page)
+        page.locator("#jobs").get_by_role("link", name="build").click()
+        expect(page.locator("#log")).to_contain_text(f"{HOSTILE}\nred 000")
+        expect(page.locator("#log")).to_contain_text("199\n200")
+        assert_inert_and_fitting(page)
+        assert "the last line" not in page.inner_text("#log")
+        page.evaluate("window.sameDocument = true")
+    finally:
+        go_on.touch()
+    expect(page.locator("#log")).to_contain_text("the last line")
+    assert page.evaluate("window.sameDocument")
+
+
+class AnyTitle(dict):
+    """A work order escapes its title, so the script can't be looked up by it."""
+
+    def __init__(self, script):
+        self.script = script
+
+    def get(self, key, default=None):
+        return [self.script] if isinstance(key, str) else default
+
+
+def test_a_reader_gets_no_logs_and_a_stranger_gets_nothing(story, sign_in, deployment):
+    issue = story.task("Break a", "Scope: src/a.py", write("src/a.py", "BROKEN = 'said in a log'\n"))
+    story.outcome(issue)
+    run = story.run(issue)
+    run_path, job_path = f"/runs/{run.id}", f"/jobs/{run.jobs[run.root.build_key].id}"
+    expect(sign_in("machine", run_path).locator("#checks")).to_contain_text("said in a log")
+
+    reader = sign_in("outsider", run_path)
+    expect(reader.locator("h1")).to_contain_text("Break a")
+    assert "said in a log" not in reader.content() and "/jobs/" not in reader.content()
+    assert reader.goto(deployment.url + job_path).status == 403
+
+    deployment.hub.add_user("stranger", "none")
+    stranger = sign_in("stranger")
+    expect(stranger.locator("main")).to_contain_text("Nothing to show")
+    for path in (run_path, job_path, f"/repositories/{story.repository.id}", "/runs/999999"):
+        assert stranger.goto(deployment.url + path).status == 404
+        assert story.repo not in stranger.content()
+
+
+def test_the_demo_stays_open_and_signs_in_with_no_prompt(new_page, tmp_path):
+    log = tmp_path / "demo.log"
+    demo = spawn(["demo", "--serve"], {}, log)
+    try:
+        found = until(lambda: re.search(r"stays open at (\S+)", log.read_text()), log.read_text, 180)
+        page = new_page()
+        page.goto(found[1])
+        expect(page.locator("#needed article")).to_have_count(3)
+        page.locator("#needed h3 a").last.click()
+        expect(page.locator("#tasks article")).to_have_count(4)
+        expect(page.locator("#timeline svg:has(.build)")).to_have_count(4)
+    finally:
+        demo.send_signal(signal.SIGTERM)
+        demo.wait()
+    assert demo.returncode == 0
+    expect(page.locator("#stale")).to_be_visible()
