@@ -192,3 +192,18 @@ def test_a_deleted_account_has_no_authority(story):
     assert story.run(issue) is None
     story.label(issue, "crew:ready")
     assert story.outcome(issue).outcome == "PASS"
+
+
+@pytest.mark.slow
+def test_work_starts_on_a_base_that_has_the_dependency_even_if_that_merges_in_mid_pass(story):
+    story.push("work", {"work.txt": "x"})
+    pull = story.open_pull("work")
+
+    def merge_now(call):
+        if call.path.endswith(f"{story.repo}/issues/{pull}") and call.who != "maintainer":
+            story.hub.faults.before = None
+            story.merge(pull, "squash")
+
+    story.hub.faults.before = merge_now
+    issue = story.task("Copy it", f"Scope: src/a.py\nDepends on: #{pull}", "cp work.txt src/a.py")
+    assert story.outcome(issue).outcome == "PASS" and len(story.calls) == 1

@@ -56,8 +56,9 @@ def _post(write: a.Post, world: World, answers: Answers) -> None:
 @act.register
 def _push(write: a.Push, world: World, answers: Answers) -> None:
     world.mirror.push(write)
-    branches = {**answers[q.Branches()], write.branch: write.commit}
-    answers[q.Branches()] = {name: commit for name, commit in branches.items() if commit}
+    if q.Branches() in answers:
+        branches = {**answers[q.Branches()], write.branch: write.commit}
+        answers[q.Branches()] = {name: commit for name, commit in branches.items() if commit}
 
 
 @act.register

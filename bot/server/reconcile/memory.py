@@ -7,7 +7,7 @@ from typing import Any
 from cachetools import LRUCache, TTLCache
 
 from bot.core.lifecycle import questions as q
-from bot.core.lifecycle.facts import BLOCKED, REVIEW, WORKING
+from bot.core.lifecycle.facts import BLOCKED, REVIEW, WORKING, Issue, Pull
 from bot.core.lifecycle.snapshot import Snapshot
 from bot.server.github import shapes
 from bot.server.reconcile.observe import observe
@@ -45,6 +45,10 @@ class Memory:
         if isinstance(question, q.Checks | q.SettledChecks):
             answers[q.Checks(question.commit, question.target)] = answer
             answers[question := q.SettledChecks(question.commit, question.target)] = answer
+        if (isinstance(answer, Pull) and answer.merged) or (isinstance(answer, Issue) and not answer.open):
+            answers.pop(
+                q.Branches(), None
+            )  # they may be from before that merge, and work would start without it
         steady = isinstance(question, q.Reviews) and asked_at - question.updated_at > STAMP_SECONDS
         with self._lock:
             if isinstance(question, q.Lasting) and self._lasting.getsizeof(answer) < LASTING_CHARACTERS // 4:

@@ -3,20 +3,17 @@
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
-from statistics import median
 
 from sqlalchemy import ColumnElement, Connection, case, delete, func, insert, select, update
 
 from bot.core.lifecycle.actions import NewJob
 from bot.core.lifecycle.records import FOLLOW_UPS, JobStatus
-from bot.core.planning.plan import History
 from bot.core.protocol import Ending, JobKind, JobResult, Order
 from bot.server.store.database import upsert
-from bot.server.store.tables import bundles, jobs, repositories, runs
+from bot.server.store.tables import bundles, jobs, repositories
 from bot.server.store.tokens import Credential
 
 KEPT_LOG_CHARACTERS = 200_000
-HISTORY_JOBS = 50
 OTHERS_FIRST_SECONDS = 10  # or a broken runner, being idle, would use up all of a job's tries
 ANYONE = Credential("CREW_RUNNER_TOKEN")
 KEPT_BACKGROUND_JOBS = 200
@@ -205,23 +202,6 @@ def bundle(db: Connection, id: int, direction: str) -> bytes | None:
 def drop_bundles(db: Connection, run: int) -> None:
     """For a run whose work is all in git."""
     db.execute(delete(bundles).where(bundles.c.job.in_(select(jobs.c.id).where(jobs.c.run == run))))
-
-
-def spent_by_finished_runs(db: Connection, repository: int, since: float) -> float:
-    recent = (jobs.c.repository == repository) & (jobs.c.finished_at >= since)
-    return db.scalar(select(func.sum(jobs.c.cost_usd)).join(runs).where(recent, runs.c.open.is_(None))) or 0
-
-
-def history(db: Connection, repository: int) -> History:
-    built = (
-        (jobs.c.repository == repository) & (jobs.c.kind == JobKind.BUILD) & (jobs.c.status == JobStatus.DONE)
-    )
-    query = select(jobs.c.finished_at - jobs.c.started_at, jobs.c.cost_usd).where(built)
-    if not (rows := db.execute(query.order_by(jobs.c.finished_at.desc()).limit(HISTORY_JOBS)).all()):
-        return History()
-    costs = [cost for _, cost in rows if cost is not None]
-    minutes = median(seconds for seconds, _ in rows) / 60
-    return History(minutes=minutes, cost_usd=median(costs) if costs else None, jobs=len(rows))
 
 
 def start_commit(db: Connection, id: int) -> str:

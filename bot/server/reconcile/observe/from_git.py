@@ -1,0 +1,125 @@
+"""Answers from the mirror."""
+
+from collections.abc import Mapping
+
+from bot.core.diff import Diff
+from bot.core.errors import CrewError
+from bot.core.lifecycle import questions as q
+from bot.core.orders import library
+from bot.core.protocol import Commands
+from bot.core.scope import Scope
+from bot.git.diff import DiffTooLarge, read_diff
+from bot.git.merge import merge
+from bot.git.project import read_commands, read_library
+from bot.git.trees import overlay, with_contents
+from bot.server.reconcile.observe.base import observe
+from bot.server.reconcile.signing import sign
+from bot.server.reconcile.world import World
+from bot.server.store import jobs
+
+
+@observe.register
+def _branches(_: q.Branches, world: World) -> Mapping[str, str]:
+    return world.mirror.branches()
+
+
+@observe.register
+def _files(question: q.Files, world: World) -> tuple[str, ...]:
+    return world.mirror.git.files(question.commit)
+
+
+@observe.register
+def _content(question: q.Content, world: World) -> bytes | None:
+    return world.mirror.git.read(question.commit, question.path)
+
+
+@observe.register
+def _tree(question: q.Tree, world: World) -> str:
+    return world.mirror.git.run("rev-parse", "--verify", f"{question.commit}^{{tree}}")
+
+
+@observe.register
+def _merge_base(question: q.MergeBase, world: World) -> str:
+    return world.mirror.git.merge_base(question.one, question.other)
+
+
+@observe.register
+def _contains(question: q.Contains, world: World) -> bool:
+    return question.ancestor == question.commit or world.mirror.git.is_ancestor(
+        question.ancestor, question.commit
+    )
+
+
+@observe.register
+def _changes(question: q.Changes, world: World) -> Diff | str:
+    try:
+        return read_diff(world.mirror.git, question.old, question.new)
+    except DiffTooLarge as error:
+        return str(error)
+
+
+@observe.register
+def _work_tree(question: q.WorkTree, world: World) -> str | None:
+    git, ref = world.mirror.git, f"refs/jobs/{question.job}"
+    direction = f"checkpoint-{question.checkpoint}" if question.checkpoint else "from runner"
+    result = f"{ref}/{question.checkpoint or 'result'}"
+    if tree := git.resolve(result, "tree"):
+        return tree
+    with world.engine.connect() as db:
+        commit: str | None = jobs.start_commit(db, question.job)
+        sent, returned = (
+            jobs.bundle(db, question.job, "to runner"),
+            jobs.bundle(db, question.job, direction),
+        )
+    if sent:
+        world.mirror.unpack(sent, f"{ref}/start")
+    if returned:
+        commit = world.mirror.unpack(returned, result)
+    return git.resolve(commit, "tree") if commit else None
+
+
+@observe.register
+def _pull_head(question: q.PullHead, world: World) -> str:
+    ref = f"refs/pull/{question.number}/head"
+    world.mirror.git.fetch(world.project.remote, f"+{ref}:{ref}")
+    return world.mirror.git.run("rev-parse", "--verify", ref)
+
+
+@observe.register
+def _commit(question: q.Commit, world: World) -> str:
+    author = world.project.app.author(world.project.installation)
+    return world.mirror.git.commit(question.tree, question.parents, question.message, author, question.when)
+
+
+@observe.register
+def _merge(question: q.Merge, world: World) -> q.Merged:
+    return merge(world.mirror.git, question.base, question.ours, question.theirs, Scope(question.shared))
+
+
+@observe.register
+def _overlay(question: q.Overlay, world: World) -> str:
+    return overlay(world.mirror.git, question.onto, question.source, question.paths)
+
+
+@observe.register
+def _project_commands(question: q.ProjectCommands, world: World) -> Commands:
+    paths = world.mirror.git.files(question.commit)
+    return read_commands(world.mirror.git, question.commit, paths, question.configured)
+
+
+@observe.register
+def _prompts(question: q.Prompts, world: World) -> library.Library | str:
+    try:
+        return read_library(world.mirror.git, question.commit, world.mirror.git.files(question.commit))
+    except CrewError as error:
+        return str(error)
+
+
+@observe.register
+def _rewritten(question: q.Rewritten, world: World) -> str:
+    return with_contents(world.mirror.git, question.commit, dict(question.files))
+
+
+@observe.register
+def _signed(question: q.Signed, world: World) -> str:
+    return sign(world.project, world.mirror, question.commit)
