@@ -188,8 +188,8 @@ HONEST = {
 
 
 @pytest.fixture
-def story(new_story):
-    return new_story(PROJECT, "stall: 10s\n")
+def story(new_story, request):
+    return new_story(PROJECT, "stall: 8s\n" if "hangs" in request.node.name else None)
 
 
 @pytest.mark.parametrize("kind", MISBEHAVING)
