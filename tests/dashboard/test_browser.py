@@ -78,7 +78,7 @@ def test_a_log_grows_and_hostile_text_stays_text(story, sign_in, tmp_path):
         assert_inert_and_fitting(page)
         page.locator("#under-way h3 a").click()
         expect(page.locator("#board")).to_contain_text(HOSTILE)
-        expect(page.locator("#timeline rect.build.leased")).to_be_visible()
+        expect(page.locator("#timeline rect.build.running")).to_be_visible()
         assert HOSTILE in page.title()
         assert_inert_and_fitting(page)
         page.locator("#jobs").get_by_role("link", name="build").click()
@@ -112,6 +112,7 @@ def test_a_reader_gets_no_logs_and_a_stranger_gets_nothing(story, sign_in, deplo
 
     reader = sign_in("outsider", run_path)
     expect(reader.locator("h1")).to_contain_text("Break a")
+    expect(reader.locator("#timeline rect.verify.failed").first).to_be_visible()
     assert "said in a log" not in reader.content() and "/jobs/" not in reader.content()
     assert reader.goto(deployment.url + job_path).status == 403
 

@@ -4,9 +4,9 @@ from collections.abc import Collection
 from dataclasses import dataclass
 from typing import Any
 
-from sqlalchemy import Connection, Row, case, func, select
+from sqlalchemy import Connection, Row, RowMapping, case, func, select
 
-from bot.core.lifecycle.records import JobStatus
+from bot.core.lifecycle.records import Job, JobStatus
 from bot.core.protocol import JobKind
 from bot.server.store import runners
 from bot.server.store.tables import jobs, runs
@@ -29,13 +29,14 @@ def open_counts(db: Connection, repositories: Collection[int]) -> dict[int, int]
 
 
 def repository_of_run(db: Connection, run: int) -> int | None:
-    return db.scalar(select(runs.c.repository).where(runs.c.id == run))
+    repository: int | None = db.scalar(select(runs.c.repository).where(runs.c.id == run))
+    return repository
 
 
-def job(db: Connection, id: int, repositories: Collection[int]) -> Row[Any] | None:
-    shown = (jobs.c[name] for name in ("id", "repository", "run", "task", "kind", "status", "runner", "log"))
+def job(db: Connection, id: int, repositories: Collection[int]) -> RowMapping | None:
+    shown = (jobs.c[name] for name in (*Job.model_fields, "repository", "run", "runner", "log"))
     query = select(*shown, runs.c.issue).join(runs)
-    return db.execute(query.where(jobs.c.id == id, jobs.c.repository.in_(repositories))).first()
+    return db.execute(query.where(jobs.c.id == id, jobs.c.repository.in_(repositories))).mappings().first()
 
 
 def runners_serving(db: Connection, repositories: Collection[int], since: float) -> list[Row[Any]]:

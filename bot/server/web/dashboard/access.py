@@ -32,7 +32,7 @@ class Viewer:
 class Access:
     def __init__(self, transport: Transport, recheck_seconds: float) -> None:
         self._transport = transport
-        remembered = TTLCache[object, Viewer](1024, recheck_seconds)
+        remembered: TTLCache[object, Viewer] = TTLCache(1024, recheck_seconds)
         self.viewer = cached(remembered, lock=threading.Lock())(self._ask)
 
     def _ask(self, token: str) -> Viewer:

@@ -7,7 +7,7 @@ from typing import Any
 from flask import Blueprint, abort, g
 from sqlalchemy import Connection, Engine
 
-from bot.core.lifecycle.records import Run, RunKind
+from bot.core.lifecycle.records import Job, Run, RunKind
 from bot.core.lifecycle.stacks import merge_order
 from bot.server.store import overview, runs
 from bot.server.store.jobs import KEPT_LOG_CHARACTERS
@@ -64,11 +64,12 @@ def routes(engine: Engine, identify: Callable[[], Viewer]) -> Blueprint:
     @blueprint.get(f"/jobs/{_ID}")
     def job(id: int) -> str:
         with engine.connect() as db:
-            job = overview.job(db, id, list(g.viewer.repositories))
-        repository = _readable(job.repository if job else None)
-        if not job or not repository.writable:
+            row = overview.job(db, id, list(g.viewer.repositories))
+        repository = _readable(row["repository"] if row else None)
+        if not row or not repository.writable:
             abort(403, f"Job logs are for people with write access to {repository.name}.")
-        return render("job", repository=repository, job=job, cut=len(job.log) >= KEPT_LOG_CHARACTERS)
+        cut = len(row["log"]) >= KEPT_LOG_CHARACTERS
+        return render("job", repository=repository, job=Job.model_validate(dict(row)), row=row, cut=cut)
 
     return blueprint
 

@@ -36,7 +36,7 @@ _TEMPLATES = Environment(
     trim_blocks=True,
     lstrip_blocks=True,
 )
-_TEMPLATES.globals.update(badge=views.badge)
+_TEMPLATES.globals.update(badge=views.badge, job_badge=views.job_badge)
 _TEMPLATES.filters.update(
     markdown=_markdown,
     counted=counted,

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from bot.core.board.rules import holdings
 from bot.core.judge.verdict import Outcome
 from bot.core.lifecycle.records import Job, JobStatus, Run, RunKind, State
-from bot.core.protocol import Holding
+from bot.core.protocol import Ending, Holding, JobKind
 
 THINNEST_BAR = 0.6  # percent, so that a short job can still be seen
 
@@ -59,6 +59,14 @@ def holds(runs: Sequence[Run]) -> Iterator[tuple[Run, Holding]]:
 
 def needs_person(run: Run) -> bool:
     return bool(run.report and (run.report.needs_person or run.report.left))
+
+
+def job_badge(job: Job) -> str:
+    """A job is `done` however it went."""
+    if job.status is not JobStatus.DONE or not job.result:
+        return "running" if job.status is JobStatus.LEASED else job.status
+    red = job.kind is JobKind.VERIFY and not all(step.green for step in job.result.steps)
+    return "failed" if red or job.result.ending is not Ending.FINISHED else "done"
 
 
 def badge(state: str, outcome: Outcome | None) -> str:
