@@ -7,7 +7,8 @@ import signal
 import pytest
 from playwright.sync_api import expect
 
-from tests.support.crew import CONFIG, spawn
+from tests.support.crew import CONFIG, FILES, spawn
+from tests.support.hub import make_repository
 from tests.support.puppet import write
 from tests.support.waiting import until
 
@@ -140,3 +141,18 @@ def test_the_demo_stays_open_and_signs_in_with_no_prompt(new_page, tmp_path):
         demo.wait()
     assert demo.returncode == 0
     expect(page.locator("#stale")).to_be_visible()
+
+
+def test_crew_run_prints_an_address_that_shows_its_work(new_page, tmp_path):
+    log, go_on = tmp_path / "run.log", tmp_path / "go-on"
+    checkout = make_repository(tmp_path / "checkout", FILES | {".github/crew.yml": CONFIG})
+    agent = f"until [ -e {go_on} ]; do sleep 0.1; done; echo 'A = 2' > src/a.py"
+    run = spawn(["run", "Raise A\nScope: src/a.py", "--agent-command", agent], {}, log, cwd=checkout)
+    try:
+        found = until(lambda: re.search(r"Dashboard.*(http\S+)\n", log.read_text()), log.read_text, 60)
+        page = new_page()
+        page.goto(found[1])
+        expect(page.locator("#under-way")).to_contain_text("Raise A")
+    finally:
+        go_on.touch()
+        run.wait()
