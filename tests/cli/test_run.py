@@ -9,7 +9,7 @@ from tests.support.hub import git, make_repository
 
 @pytest.fixture
 def checkout(tmp_path):
-    return make_repository(tmp_path / "project", FILES | {".github/crew.yml": CONFIG})
+    return make_repository(tmp_path / "project", FILES | {".github/crew.yml": CONFIG + "auto_merge: true\n"})
 
 
 def test_the_result_is_a_branch_and_nothing_else_is_touched(checkout, tmp_path):

@@ -84,7 +84,7 @@ def local_stack(
         joining = hub.env() | {"CREW_HOME": str(home)}
         engine = connect(f"sqlite:///{home / 'crew.db'}")
         cleanup.callback(engine.dispose)
-        migrate(engine)
+        engine.connect().close()  # two processes must not both switch a new file to WAL
 
         # Nothing of a production set-up in this shell may reach the private server.
         inherited = {
@@ -93,7 +93,8 @@ def local_stack(
         inherited["no_proxy"] = ",".join(
             filter(None, [LOOPBACK, os.getenv("no_proxy") or os.getenv("NO_PROXY")])
         )
-        here = {**overrides, "runs_on": ()}  # there is one runner, whatever the config asks for
+        # There is one runner, and the result is a branch, whatever the config asks for.
+        here = {**overrides, "runs_on": (), "auto_merge": False}
         server_env = inherited | joining | {"CREW_CONFIG_OVERRIDES": json.dumps(here)}
         runner_env = inherited | {
             name: joining[name] for name in ("CREW_SERVER_URL", "CREW_RUNNER_TOKEN", "CREW_HOME")
@@ -108,6 +109,7 @@ def local_stack(
             log = home / f"{arguments[0]}.log"
             processes[log] = cleanup.enter_context(_crew(arguments, env, sockets, log))
         listener.close()
+        migrate(engine)  # while the server starts, so that its tables can be read at once
         mirror = Repository(home / "mirrors" / f"{repository.id}.git")
         yield Stack(url, hub, repository.id, Repository(repository.path), mirror, engine, processes)
 
