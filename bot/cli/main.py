@@ -7,7 +7,20 @@ import click
 
 from bot.core.errors import CrewError
 
-COMMANDS = ("demo", "run", "plan", "judge", "status", "init", "serve", "runner", "token", "board", "localhub")
+COMMANDS = (
+    "demo",
+    "run",
+    "plan",
+    "judge",
+    "status",
+    "init",
+    "doctor",
+    "serve",
+    "runner",
+    "token",
+    "board",
+    "localhub",
+)
 
 
 class BadInput(click.ClickException):

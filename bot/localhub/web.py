@@ -16,7 +16,7 @@ from bot.localhub import oidc, transport
 from bot.localhub.auth import Grant, verify_app
 from bot.localhub.faults import Call, Fault
 from bot.localhub.refusals import Refusal, not_found
-from bot.localhub.routes import ROUTES, login
+from bot.localhub.routes import ROUTES, login, manifest
 from bot.localhub.routes.base import Ask, Route
 from bot.localhub.world import World
 
@@ -52,6 +52,8 @@ def flask_app() -> Flask:
         app.add_url_rule(f"/<owner>/<name>/{action}", action, view, methods=[method])
     app.add_url_rule("/login/oauth/authorize", "authorize", _served(login.authorize))
     app.add_url_rule("/login/oauth/access_token", "token", _served(login.access_token), methods=["POST"])
+    for method, rule, page in manifest.PAGES:
+        app.add_url_rule(rule, rule, _served(page), methods=[method])
     app.add_url_rule("/_logs/<key>", "logs", _served(_log))
     app.add_url_rule(f"{oidc.PATH}/<path:name>", "oidc", _served(oidc.answer))
     for status in (404, 405):

@@ -55,6 +55,7 @@ class World:
 
         self.users: dict[str, User] = {}
         self.grants: dict[str, Grant] = {}
+        self.manifests: dict[str, tuple[float, User, dict[str, Any]]] = {}  # by code, with its expiry
         self.consents: dict[str, Consent] = {}
         self.installations: dict[int, Installation] = {}
         self.repositories: dict[int, Repository] = {}

@@ -1,8 +1,11 @@
 """`crew serve` as a process: migrations, then gunicorn, with the background work in its worker."""
 
+import logging
+import os
 import signal
 from typing import Any
 
+import click
 from flask import Flask
 from gunicorn.app.base import BaseApplication
 
@@ -12,20 +15,33 @@ from bot.server.github.app import App
 from bot.server.github.client import Transport
 from bot.server.services import Services
 from bot.server.settings import Settings
+from bot.server.setup_code import SetupCode
 from bot.server.store.database import connect, migrate
+from bot.server.web import setup
 from bot.server.web.app import create_app
 
 THREADS = 256  # each waiting runner slot holds one
+log = logging.getLogger(__name__)
 
 
 class Server(BaseApplication):
     def __init__(self, settings: Settings, bind: str) -> None:
-        self._settings, self._bind, self._key = settings, bind, settings.app_key()
+        self._bind, self._master = bind, os.getpid()
+        self._code = None if settings.app_key() else SetupCode()
         self._services: Services | None = None
         engine = connect(settings.database)
         migrate(engine)
         engine.dispose()
         log_as_json()
+        if self._code:
+            address = str(settings.crew_public_url or ("" if "://" in bind else f"http://{bind}"))
+            click.echo(f"No App is configured. Open {address.rstrip('/')}/setup")
+            click.echo(f"One-time code: {self._code.text}")
+        if not settings.crew_public_url:
+            log.warning(
+                "CREW_PUBLIC_URL is not set. With no webhook, crew works by sweeping alone, every %gs.",
+                settings.crew_sweep_seconds,
+            )
         super().__init__()
 
     def load_config(self) -> None:
@@ -42,13 +58,18 @@ class Server(BaseApplication):
             self.cfg.set(name, value)
 
     def load(self) -> Flask:  # type: ignore[override]
-        settings = self._settings
-        if self._key and settings.app_id:
+        settings = Settings.load()  # anew in each worker: /setup may have stored an App since
+        if (key := settings.app_key()) and settings.app_id:
             engine = connect(settings.database, stall_seconds=settings.crew_lease_seconds / 2)
             transport = Transport(settings.github_api_url, settings.crew_write_gap_seconds)
-            app = App(settings.app_id, self._key, transport)
+            app = App(settings.app_id, key, transport)
             self._services = Services(settings, engine, app, Background(settings, engine, app))
+        elif self._code:
+            return create_app(None, setup.routes(settings, self._code, self._replace_workers))
         return create_app(self._services)
+
+    def _replace_workers(self) -> None:
+        os.kill(self._master, signal.SIGHUP)
 
     def _started(self, worker: Any) -> None:
         if services := self._services:

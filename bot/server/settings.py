@@ -10,6 +10,7 @@ from pydantic_settings import BaseSettings, SettingsConfigDict
 
 from bot.core.errors import CrewError
 from bot.core.lifecycle.snapshot import Patience
+from bot.server import credentials
 
 
 class Settings(BaseSettings):
@@ -45,10 +46,18 @@ class Settings(BaseSettings):
     @classmethod
     def load(cls) -> Self:
         try:
-            return cls()
+            return cls()._with_stored_app()
         except ValidationError as error:
             first = error.errors()[0]
             raise CrewError(f"{str(first['loc'][0]).upper()}: {first['msg']}.") from error
+
+    def _with_stored_app(self) -> Self:
+        """What /setup stored fills in what the environment leaves out, unless that names another App."""
+        stored = credentials.load(self.crew_home)
+        if not stored or self.app_id not in (None, stored.app_id):
+            return self
+        given = self.model_fields_set | ({"private_key"} if self.private_key_path else set())
+        return type(self)(**stored.model_dump(exclude=given))
 
     @property
     def patience(self) -> Patience:

@@ -13,6 +13,7 @@ from bot.server.github.app import App
 from bot.server.github.client import RateLimited, Refused, Unavailable
 from bot.server.github.project import Project
 from bot.server.reconcile.fleet import Fleet
+from bot.server.reconcile.labels import offer_labels
 from bot.server.reconcile.loop import Pass
 from bot.server.reconcile.memory import Memory
 from bot.server.reconcile.mirror import Mirror
@@ -52,6 +53,8 @@ class Reconciler:
             due_at = min(time() + (back_off if failed else sweep), wake_at or float("inf"))
             with self.engine.begin() as db:
                 repositories.change(db, turn, due_at=due_at, failures=turn.failures + 1 if failed else 0)
+            if not failed:
+                offer_labels(self.engine, self.app.installation(turn.installation), turn)
         except Fenced:
             log.warning("%s was taken over by a later pass", turn.name)
 

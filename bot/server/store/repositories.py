@@ -29,6 +29,7 @@ class Turn:
     cursor: float
     failures: int
     sighted_since: float
+    labelled: bool | None = None
 
 
 def note(db: Connection, id: int, installation: int, name: str, now: float) -> None:

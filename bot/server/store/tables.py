@@ -33,6 +33,7 @@ repositories = Table(
     Column("due_at", Double, index=True),
     Column("failures", Integer, nullable=False),
     Column("sighted_since", Double, nullable=False),
+    Column("labelled", Boolean),
 )
 
 runs = Table(

@@ -1,21 +1,25 @@
 """The Flask application."""
 
-from flask import Flask, Response, abort
+from flask import Blueprint, Flask, Response, abort
 from prometheus_client import CONTENT_TYPE_LATEST
 from sqlalchemy import select
 from werkzeug.exceptions import HTTPException
 
 from bot.server import metrics
 from bot.server.services import Services
-from bot.server.web import runners, webhook
+from bot.server.web import runners, setup, webhook
 from bot.server.web.dashboard import site
 
 
-def create_app(services: Services | None) -> Flask:
+def create_app(services: Services | None, registration: Blueprint | None = None) -> Flask:
     """Without services, no GitHub App is configured yet."""
     app = Flask("bot.server.web")
 
-    app.register_blueprint(site.routes(services))
+    if registration:
+        app.register_blueprint(registration)
+    else:
+        app.register_blueprint(site.routes(services))
+        app.register_blueprint(setup.closed_routes())
 
     @app.errorhandler(HTTPException)
     def explain(error: HTTPException) -> tuple[dict[str, str | None], int]:
@@ -42,6 +46,6 @@ def create_app(services: Services | None) -> Flask:
 
         @app.post("/<path:_>")
         def unconfigured(_: str) -> str:
-            abort(503, "No App is configured: set APP_ID, PRIVATE_KEY and WEBHOOK_SECRET.")
+            abort(503, "No App is configured: open /setup, or set APP_ID, PRIVATE_KEY and WEBHOOK_SECRET.")
 
     return app

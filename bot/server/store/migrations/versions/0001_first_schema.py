@@ -22,6 +22,7 @@ def upgrade() -> None:
         sa.Column("due_at", sa.Double(), nullable=True),
         sa.Column("failures", sa.Integer(), nullable=False),
         sa.Column("sighted_since", sa.Double(), nullable=False),
+        sa.Column("labelled", sa.Boolean(), nullable=True),
         sa.PrimaryKeyConstraint("id"),
     )
     op.create_index(op.f("ix_repositories_due_at"), "repositories", ["due_at"], unique=False)

@@ -1,0 +1,70 @@
+"""Checks of the server's database. They never migrate it: an older server may be using it."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from time import time
+
+from alembic.config import Config
+from alembic.migration import MigrationContext
+from alembic.script import ScriptDirectory
+from sqlalchemy import Connection, select
+from sqlalchemy.exc import DBAPIError
+
+from bot.cli.checkup.finding import Finding, Skipped
+from bot.core.errors import CrewError
+from bot.server.settings import Settings
+from bot.server.store import runners as seen
+from bot.server.store.database import connect
+from bot.server.store.tables import jobs
+
+RECENT_SECONDS = 120  # a runner with a free slot asks more often than this
+
+
+def database() -> Finding:
+    config = Config()
+    config.set_main_option("script_location", "bot.server.store:migrations")
+    with _opened() as db:
+        revision, kind = MigrationContext.configure(db).get_current_revision(), db.dialect.name
+    if revision != ScriptDirectory.from_config(config).get_current_head():
+        return Finding(
+            "failed", "Its schema is not this version's.", "Start the newest crew serve, which migrates it."
+        )
+    return Finding("ok", f"The {kind} database answers, and its schema is current.")
+
+
+def runners() -> Finding:
+    try:
+        with _opened() as db:
+            busy = select(jobs.c.runner).where(jobs.c.expires_at > time(), jobs.c.finished_at.is_(None))
+            names = {*db.scalars(busy), *(row.name for row in seen.seen_since(db, time() - RECENT_SECONDS))}
+    except CrewError:
+        raise Skipped("It needs the server's database.") from None
+    if names := names - {None}:
+        return Finding("ok", f"Connected: {', '.join(sorted(names))}.")
+    return Finding(
+        "failed",
+        f"No runner holds a job, or has asked for one in the last {RECENT_SECONDS} seconds.",
+        "Start crew runner with CREW_SERVER_URL, and a CREW_RUNNER_TOKEN from `crew token create NAME`.",
+    )
+
+
+@contextmanager
+def _opened() -> Iterator[Connection]:
+    try:
+        settings = Settings.load()
+    except CrewError:
+        raise Skipped("It needs valid server settings.") from None
+    if not settings.app_id:
+        raise Skipped("No App is configured here.")
+    address = settings.database
+    if address.startswith("sqlite") and not (file := Path(address.partition(":///")[2])).exists():
+        raise CrewError(f"There is no {file}. Start crew serve, or set CREW_HOME as for the server.")
+    engine = connect(address)
+    try:
+        with engine.connect() as db:
+            yield db
+    except DBAPIError as error:
+        raise CrewError(f"The database can't be read: {error.orig}") from error
+    finally:
+        engine.dispose()

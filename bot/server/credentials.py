@@ -1,0 +1,48 @@
+"""The App's credentials as /setup keeps them: one file in CREW_HOME, for its owner alone."""
+
+import os
+import tempfile
+from pathlib import Path
+
+from pydantic import BaseModel, Field, ValidationError
+
+from bot.core.errors import CrewError
+
+FILE = "app.json"
+
+
+class Credentials(BaseModel):
+    """Each field is named after the setting that it fills."""
+
+    github_api_url: str
+    app_id: str
+    private_key: str = Field(repr=False)
+    webhook_secret: str = Field(repr=False)
+    client_id: str
+    client_secret: str = Field(repr=False)
+
+    def variables(self) -> dict[str, str]:
+        """One line each, as hosts want them."""
+        return {name.upper(): value.replace("\n", "\\n") for name, value in self}
+
+
+def save(home: Path, credentials: Credentials) -> Path:
+    home.mkdir(parents=True, exist_ok=True, mode=0o700)
+    descriptor, draft = tempfile.mkstemp(dir=home)  # made with mode 0600
+    with os.fdopen(descriptor, "w") as file:
+        file.write(credentials.model_dump_json(indent=2))
+        file.flush()
+        os.fsync(file.fileno())  # GitHub gives them only once
+    return Path(draft).replace(home / FILE)
+
+
+def load(home: Path) -> Credentials | None:
+    path = home / FILE
+    try:
+        return Credentials.model_validate_json(path.read_bytes())
+    except (FileNotFoundError, NotADirectoryError):
+        return None
+    except OSError as error:
+        raise CrewError(f"{path} can't be read: {error.strerror}. Run crew as the file's owner.") from error
+    except ValidationError:
+        raise CrewError(f"{path} is damaged. Restore it, or delete it and use /setup again.") from None
