@@ -18,7 +18,7 @@ def task(key, *scope, state=State.WORKING, grown=(), source=ScopeSource.INFERRED
 
 
 def run_of(issue, *tasks):
-    return Run(issue=issue, title="", body="", approver="", started_at=0, tasks=tasks)
+    return Run(issue=issue, title="", body="", approver="", base="main", started_at=0, tasks=tasks)
 
 
 RUN = run_of(

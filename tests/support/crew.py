@@ -142,7 +142,9 @@ class Story(Person):
             return "".join(db.scalars(select(jobs.c.log).where(jobs.c.run == (run and run.id))))
 
     def until(self, condition, what="the condition"):
-        return until(condition, lambda: f"{what() if callable(what) else what}\n{self.deployment.logs()}", 120)
+        return until(
+            condition, lambda: f"{what() if callable(what) else what}\n{self.deployment.logs()}", 120
+        )
 
     def headline(self, issue, words):
         """Waits until the report's first line has these words, and gives the report."""
