@@ -4,11 +4,15 @@ import hmac
 import queue
 import secrets
 import threading
+import time
 import uuid
+from collections import deque
 from contextlib import suppress
 from dataclasses import dataclass, field
 
 import requests
+
+from bot.localhub.model import stamp
 
 
 @dataclass(frozen=True)
@@ -22,6 +26,7 @@ class Delivery:
 class Courier:
     def __init__(self, stopping: threading.Event) -> None:
         self.secret = secrets.token_hex(20)
+        self.recent: deque[dict[str, object]] = deque(maxlen=30)  # newest first, as the API lists them
         self._stopping = stopping
         self._queue: queue.Queue[Delivery | None] = queue.Queue()
 
@@ -53,5 +58,18 @@ class Courier:
             "X-GitHub-Delivery": delivery.id,
             "X-Hub-Signature-256": f"sha256={signature}",
         }
+        code, status, started = 0, "failed to connect to host", time.time()
         with suppress(requests.RequestException):  # GitHub never retries
-            session.post(delivery.url, delivery.body, headers=headers, timeout=10, allow_redirects=False)
+            reply = session.post(
+                delivery.url, delivery.body, headers=headers, timeout=10, allow_redirects=False
+            )
+            code, status = (
+                reply.status_code,
+                "OK" if reply.ok else f"Invalid HTTP Response: {reply.status_code}",
+            )
+        self.recent.appendleft(
+            {"id": time.time_ns() // 1000, "guid": delivery.id, "event": delivery.event, "redelivery": False}
+            | {"delivered_at": stamp(started), "duration": time.time() - started}
+            | {"status": status, "status_code": code}
+            | dict.fromkeys(("action", "installation_id", "repository_id"))
+        )

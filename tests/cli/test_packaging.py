@@ -38,6 +38,7 @@ def test_the_demo_runs_once_installed(form, tmp_path):
     run(sys.executable, "-m", "venv", "venv", cwd=tmp_path)
     run("venv/bin/pip", "install", "--constraint", PROJECT / "requirements.lock", wanted, cwd=tmp_path)
     shutil.rmtree(source)
+    run("venv/bin/python", "-c", "from bot.server.github.manifest import wanted; wanted()", cwd=tmp_path)
     assert "ran as told" in run(tmp_path / "venv/bin/crew", "demo", cwd=tmp_path)
 
 

@@ -15,6 +15,11 @@ def get_app(ask: Ask) -> Json:
     return accounts.app(accounts.APP_ID, "crew", ask.world.users["maintainer"], ask.world.app_permissions)
 
 
+@route("GET /app/hook/deliveries", "jwt")
+def list_deliveries(ask: Ask) -> list[Json]:
+    return list(ask.world.courier.recent)
+
+
 @route("GET /app/installations", "jwt")
 def list_installations(ask: Ask) -> list[Json]:
     installations = list(ask.world.installations.values())
