@@ -111,8 +111,8 @@ class _Run(Value):
 
     @property
     def state(self) -> str:
-        status = (self.status or "completed").lower()
-        return (self.conclusion or "pending").lower() if status == "completed" else status
+        status = (self.status or "completed").strip().lower()
+        return (self.conclusion or "pending").strip().lower() if status == "completed" else status
 
 
 class _CheckRun(_Run):
@@ -218,4 +218,4 @@ def _from_statuses(statuses: list[_Status]) -> Iterable[CiResult]:
     # GitHub lists the newest first, which settles a tie.
     ordered = sorted(statuses, key=lambda s: (s.updated_at or s.created_at or "", s.id or 0), reverse=True)
     for context, status in {status.context or "default": status for status in reversed(ordered)}.items():
-        yield CiResult(context, (status.state or "pending").lower(), output=status.description or "")
+        yield CiResult(context, (status.state or "pending").strip().lower(), output=status.description or "")
