@@ -38,14 +38,20 @@ def mergeability(pull: Pull) -> tuple[bool | None, str]:
     if pull.draft:
         return True, "draft"
     if broken_rule(pull):
-        return True, "blocked"
+        return True, "behind" if is_behind(pull) else "blocked"
     return True, "clean" if all(checks.passing(pull.repo, pull.head_sha).values()) else "unstable"
+
+
+def is_behind(pull: Pull) -> bool:
+    return pull.repo.requires_up_to_date and bool(pull.repo.git.commits(f"{pull.head_sha}..{base_tip(pull)}"))
 
 
 def broken_rule(pull: Pull) -> str | None:
     repo = pull.repo
     if not repo.protects(pull.base):
         return None
+    if is_behind(pull):
+        return "The head branch is not up to date with the base branch."
     passing = checks.passing(repo, pull.head_sha)
     for name in repo.required_checks + repo.classic_required_checks:
         if not passing.get(name):

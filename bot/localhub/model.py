@@ -210,6 +210,7 @@ class Repository(Record):
     classic_required_checks: list[str] = field(default_factory=list)
     required_signatures: bool = False
     merge_queue: bool = False
+    requires_up_to_date: bool = False
     free_private: bool = False
     refuses_drafts: bool = False
     roles: dict[str, str] = field(default_factory=dict)
@@ -265,5 +266,6 @@ class Repository(Record):
             self.classic_required_checks,
             self.required_signatures,
             self.merge_queue,
+            self.requires_up_to_date,
         )
         return branch == self.default_branch and not self.free_private and any(rules)

@@ -1,6 +1,6 @@
 """What `/metrics` shows. No label names a repository, since the route needs no sign-in."""
 
-from prometheus_client import Counter, Gauge, Histogram, generate_latest
+from prometheus_client import Counter, Gauge, Histogram
 from sqlalchemy import Connection, func, select
 
 from bot.core.lifecycle.records import JobStatus, State
@@ -14,11 +14,10 @@ _TASKS = Gauge("crew_tasks", "Tasks of open runs, in the whole database", ["stat
 _JOBS = Gauge("crew_jobs", "Unfinished jobs, in the whole database", ["status"])
 
 
-def render(db: Connection) -> bytes:
+def count_work(db: Connection) -> None:
     open_tasks = select(tasks.c.state, func.count()).join(runs).where(runs.c.open).group_by(tasks.c.state)
     counts = dict(db.execute(open_tasks).tuples().all())
     for state in State:
         _TASKS.labels(state).set(counts.get(state, 0))
     for status in (JobStatus.QUEUED, JobStatus.LEASED):
         _JOBS.labels(status).set(db.scalar(select(func.count()).where(jobs.c.status == status)) or 0)
-    return generate_latest()

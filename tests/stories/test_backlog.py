@@ -196,3 +196,12 @@ def test_nothing_is_stacked_on_a_head_that_lacks_the_bases_change_to_its_paths(s
     ready(story, first := story.task("Raise A", "Scope: src/a.py", A))
     story.push("main", {"src/b.py": "B = 7\n"})
     story.headline(story.task("Both", "Scope: src/a.py, src/b.py", B), f"Waiting for #{first}")
+
+
+def test_a_branch_that_must_be_up_to_date_is_updated_judged_again_and_landed(story):
+    story.repository.requires_up_to_date = True
+    pull = ready(story, issue := story.task("Raise A", "Scope: src/a.py", A))
+    story.push("main", {"other.txt": "x"})
+    story.comment(pull["number"], "/crew merge")
+    story.headline(issue, "Done")
+    assert story.run(issue).report.commit != pull["head"]["sha"] and len(story.calls) == 1

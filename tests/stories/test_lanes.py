@@ -95,7 +95,11 @@ def test_a_need_changes_the_contract_and_the_reviewer_stops_a_delete_route(story
     assert "Frozen" in story.calls_for("Add page")[0].prompt
 
 
-def test_a_need_calls_back_an_owner_that_has_finished_and_the_contract_is_frozen_for_others(story):
+@pytest.mark.parametrize("lane_prs", ["false", "true"])
+def test_a_need_calls_back_an_owner_that_has_finished_and_the_contract_is_frozen_for_others(
+    new_story, lane_prs
+):
+    story = new_story(config=f"{CONFIG}lane_prs: {lane_prs}\n")
     issue = listed(
         story,
         (

@@ -34,7 +34,7 @@ def recall_owners(scene: Scene) -> Actions:
     for request in open_requests(scene.run.posts):
         if (owner := _addressee(scene.run, request)) and _will_be_recalled(owner, request):
             again = owner.refunded().reopened(Feedback(), 2, scene.now)
-            return scene.save(again.but(follow_ups=owner.follow_ups + 1))
+            return scene.save(again.but(follow_ups=owner.follow_ups + 1, pull=None))
     return ()
 
 

@@ -1,7 +1,7 @@
 """`/crew merge` and `auto_merge`: update, verify, and land a PASS at the very commit that was judged."""
 
 from bot.core.judge.verdict import Outcome
-from bot.core.lifecycle.actions import Actions, MergePull, Save
+from bot.core.lifecycle.actions import Actions, MergePull, Save, WakeAt
 from bot.core.lifecycle.ci import digest
 from bot.core.lifecycle.lineup import together
 from bot.core.lifecycle.moving import update
@@ -26,6 +26,8 @@ def land(scene: Scene) -> Actions:
         return ()
     if digest(scene.ask(Checks(root.head, root.target))) != root.ci_digest:
         return scene.save(root.judging(root.head, scene.now))
+    if pull.merge_state == "unknown":
+        return (WakeAt(scene.now + 1),)  # GitHub is still working out whether protection allows it
     if pull.merge_state == "behind" and not scene.ask(Contains(root.head, base)):
         return update(scene, root, base)
     check, wanted = together(scene, [run])
@@ -50,4 +52,4 @@ def land(scene: Scene) -> Actions:
 def _was_tried(last: Landing | None, now: Landing) -> bool:
     if not last or last.head != now.head:
         return False
-    return not last.refusal or now.merge_state in (last.merge_state, "unknown")
+    return not last.refusal or now.merge_state == last.merge_state

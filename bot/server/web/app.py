@@ -1,7 +1,7 @@
 """The Flask application."""
 
 from flask import Blueprint, Flask, Response, abort
-from prometheus_client import CONTENT_TYPE_LATEST
+from prometheus_client import CONTENT_TYPE_LATEST, generate_latest
 from sqlalchemy import select
 from werkzeug.exceptions import HTTPException
 
@@ -33,13 +33,14 @@ def create_app(services: Services | None, registration: Blueprint | None = None)
             db.execute(select(1))
         return {"status": "ok"}
 
-    if services:
-
-        @app.get("/metrics")
-        def measures() -> Response:
+    @app.get("/metrics")
+    def measures() -> Response:
+        if services:
             with services.engine.connect() as db:
-                return Response(metrics.render(db), content_type=CONTENT_TYPE_LATEST)
+                metrics.count_work(db)
+        return Response(generate_latest(), content_type=CONTENT_TYPE_LATEST)
 
+    if services:
         app.wsgi_app = webhook.in_front_of(app.wsgi_app, services)  # type: ignore[method-assign, assignment]
         app.register_blueprint(runners.routes(services))
     else:
