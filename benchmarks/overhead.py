@@ -8,6 +8,7 @@ from statistics import median
 from tempfile import TemporaryDirectory
 from time import perf_counter, time
 
+from bot.server.reconcile.labels import LABELS
 from tests.support.crew import FILES, Deployment
 from tests.support.hub import make_repository
 from tests.support.waiting import until
@@ -87,6 +88,7 @@ def github_calls(folder):
     with running(folder / "calls", "sleep 5; echo x > f.txt", ci="sleep 2", CREW_SWEEP_SECONDS="4") as crew:
         story = crew.story(config=CONFIG)
         story.settle()
+        until(lambda: len(story.all("labels")) == len(LABELS))
 
         def calls_during(act):
             before = len(crew.hub.calls)

@@ -22,9 +22,11 @@ _BOTH_ADDED = re.compile(
 
 
 def merge(repository: Repository, base: str, ours: str, theirs: str, shared: Scope) -> Merged:
-    # Before git 2.40, merge-tree finds its own base, so both sides are put on a stand-in for ours.
-    root = repository.commit(f"{base}^{{tree}}", (), "base", _NOBODY, 0)
-    sides = [repository.commit(f"{side}^{{tree}}", (root,), "side", _NOBODY, 0) for side in (ours, theirs)]
+    sides = [ours, theirs]
+    if repository.call("merge-base", "--all", *sides).stdout.split() != [base.encode()]:
+        # Before git 2.40, merge-tree finds its own base, so both sides are put on a stand-in for ours.
+        root = repository.commit(f"{base}^{{tree}}", (), "base", _NOBODY, 0)
+        sides = [repository.commit(f"{side}^{{tree}}", (root,), "side", _NOBODY, 0) for side in sides]
     flags = ("--write-tree", "--name-only", "--no-messages", "-z")
     done = repository.call(*_WHOLE_SIDES, "merge-tree", *flags, *sides)
     # It exits with 1 for a conflict and for an error alike; only the former prints a tree.
