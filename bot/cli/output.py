@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from typing import Any
 
 import click
+from markdown_it import MarkdownIt
 from rich.console import Console
 from rich.markdown import Markdown
 from rich.panel import Panel
@@ -15,9 +16,16 @@ from bot.core.report.markdown import issue_comment
 from bot.core.report.model import Report
 from bot.core.report.text import safe
 
+_PARSER = MarkdownIt("commonmark")
 EXIT_CODES = {Outcome.PASS: 0, Outcome.FAIL: 1, Outcome.NOT_VERIFIED: 3}
 COLOURS = {Outcome.PASS: "green", Outcome.FAIL: "red", Outcome.NOT_VERIFIED: "yellow"}
 json_option = click.option("--json", "as_json", is_flag=True, help="Print one JSON document.")
+
+
+def plain(markdown: str) -> str:
+    """crew's own words, without their markup."""
+    tokens = _PARSER.parseInline(markdown)[0].children or ()
+    return "".join(token.content for token in tokens).replace("\u2060", "")
 
 
 def print_json(document: Any) -> None:

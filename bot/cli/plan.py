@@ -5,14 +5,13 @@ from pathlib import Path
 from typing import Any, TypeVar, get_args
 
 import click
-from markdown_it import MarkdownIt
 from rich import box
 from rich.console import Console
 from rich.table import Column, Table
 from rich.text import Text
 
 from bot.cli import inputs
-from bot.cli.output import json_option, print_json
+from bot.cli.output import json_option, plain, print_json
 from bot.core.backlog.lists import read_backlog, with_source
 from bot.core.backlog.resolve import resolve_backlog
 from bot.core.backlog.spec import Backlog, Parallel
@@ -27,7 +26,6 @@ from bot.git.repository import Repository
 
 F = TypeVar("F", bound=Callable[..., Any])
 MISTAKES_SHOWN = 5
-_MARKDOWN = MarkdownIt()
 
 
 def plan_options(function: F) -> F:
@@ -78,7 +76,7 @@ def show_plan(
     # A list with a held task is still worth showing. A lone task that can't be read is not.
     if mistakes := tuple(dict.fromkeys(backlog.root.problems + plan.mistakes)):
         more = f" There are {len(mistakes) - MISTAKES_SHOWN:,} more." if mistakes[MISTAKES_SHOWN:] else ""
-        raise CrewError(_plain(" ".join(map(prose, mistakes[:MISTAKES_SHOWN]))) + more)
+        raise CrewError(plain(" ".join(map(prose, mistakes[:MISTAKES_SHOWN]))) + more)
     if as_json:
         return print_json(plan.model_dump(mode="json"))
     library = read_library(repository, "HEAD", repository.files("HEAD")) if repository else Library.of({})
@@ -109,7 +107,7 @@ def _print_plan(plan: Plan, config: Config, overlays: words.Overlays) -> None:
     if len(plan.runnable) > 1:
         console.print(plan.reason, soft_wrap=True)
     for caution in words.cautions(plan, config):
-        console.print(_plain(caution), style="yellow", soft_wrap=True)
+        console.print(plain(caution), style="yellow", soft_wrap=True)
     headers = ("Wave", "Time", "Task", "Scope", "Waits for")
     columns = (Column(header, overflow="fold") for header in headers)
     table = Table(*columns, box=box.SIMPLE_HEAD, collapse_padding=True, pad_edge=False)
@@ -121,8 +119,8 @@ def _print_plan(plan: Plan, config: Config, overlays: words.Overlays) -> None:
             Text.assemble(
                 _line(f"{task.id}: {task.title}"), ("" if task.skipped else _line(f"({agent})"), "dim")
             ),
-            _plain(words.scope_words(task)),
-            _plain(words.why_it_waits(task)),
+            plain(words.scope_words(task)),
+            plain(words.why_it_waits(task)),
             style="yellow" if task.held else "dim" if task.skipped else None,
         )
     console.print(table)
@@ -131,9 +129,3 @@ def _print_plan(plan: Plan, config: Config, overlays: words.Overlays) -> None:
 
 def _line(text: str) -> str:
     return safe(text, "plain", 100).replace("\u2060", "") + " "
-
-
-def _plain(markdown: str) -> str:
-    """The comment's own words, without their markup."""
-    tokens = _MARKDOWN.parseInline(markdown)[0].children or ()
-    return "".join(token.content for token in tokens).replace("\u2060", "")

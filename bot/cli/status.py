@@ -5,8 +5,7 @@ from rich.console import Console
 from rich.table import Table
 from rich.text import Text
 
-from bot.cli.local.progress import plain
-from bot.cli.output import json_option, print_json, print_reports, run_json
+from bot.cli.output import json_option, plain, print_json, print_reports, run_json
 from bot.core.errors import CrewError
 from bot.core.report.text import safe
 from bot.server.settings import Settings

@@ -3,7 +3,6 @@
 import time
 from collections.abc import Callable, Sequence
 
-from markdown_it import MarkdownIt
 from rich.console import Console
 from rich.live import Live
 from rich.spinner import Spinner
@@ -11,6 +10,7 @@ from rich.table import Table
 from rich.text import Text
 
 from bot.cli.local.stack import Stack
+from bot.cli.output import plain
 from bot.core.lifecycle.records import Run, State
 from bot.core.report.model import Report
 from bot.core.report.text import duration, safe
@@ -18,7 +18,6 @@ from bot.core.report.text import duration, safe
 POLL_SECONDS = 0.1
 ROWS = 20
 console = Console(stderr=True, highlight=False)
-_PARSER = MarkdownIt("commonmark")
 
 
 def follow(stack: Stack, finished: Callable[[Sequence[Report]], bool]) -> list[Report]:
@@ -40,11 +39,6 @@ def follow(stack: Stack, finished: Callable[[Sequence[Report]], bool]) -> list[R
                 return reports
             live.update(_table(runs))
             time.sleep(POLL_SECONDS)
-
-
-def plain(markdown: str) -> str:
-    tokens = _PARSER.parseInline(markdown)[0].children or ()
-    return "".join(token.content for token in tokens).replace("\u2060", "")
 
 
 def _table(runs: Sequence[Run]) -> Table:

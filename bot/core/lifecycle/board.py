@@ -3,7 +3,7 @@
 from bot.core.board.posts import MAINTAINER, BoardPost, PostType, open_requests, pending_checkpoints
 from bot.core.lifecycle.actions import Actions, Save
 from bot.core.lifecycle.holds import is_free
-from bot.core.lifecycle.records import FOLLOW_UPS, Cause, Feedback, Job, Run, State, Task
+from bot.core.lifecycle.records import ATTEMPTS, FOLLOW_UPS, Cause, Feedback, Job, Run, State, Task
 from bot.core.lifecycle.scene import Scene
 from bot.core.report import replies
 from bot.core.scope import Scope
@@ -33,7 +33,7 @@ def recall_owners(scene: Scene) -> Actions:
     """A request to a lane that has finished gives it another round."""
     for request in open_requests(scene.run.posts):
         if (owner := _addressee(scene.run, request)) and _will_be_recalled(owner, request):
-            again = owner.refunded().reopened(Feedback(), 2, scene.now)
+            again = owner.refunded().reopened(Feedback(), ATTEMPTS, scene.now)
             return scene.save(again.but(follow_ups=owner.follow_ups + 1, pull=None))
     return ()
 

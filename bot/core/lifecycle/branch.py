@@ -114,3 +114,13 @@ def _with_reproducing_tests(scene: Scene, task: Task, commit: str, review: Job) 
 def uprooted(scene: Scene, task: Task, target: str) -> bool:
     """What it builds on was squashed, rebased or dropped, so its diff would show that work as its own."""
     return bool(task.base and not task.parent and not scene.ask(Contains(target, task.base)))
+
+
+def merge_onto(scene: Scene, onto: str, task: Task, message: str, when: float) -> tuple[str, tuple[str, ...]]:
+    """The commit with the task's head merged in, and the files that conflict."""
+    assert task.head
+    base = scene.ask(MergeBase(onto, task.head))
+    if base in (onto, task.head):
+        return task.head if base == onto else onto, ()
+    merged = scene.ask(Merge(base, onto, task.head, scene.bounds(task).shared.patterns))
+    return scene.ask(Commit(merged.tree, (onto, task.head), message, when)), merged.conflicts

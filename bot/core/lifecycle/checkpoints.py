@@ -42,7 +42,7 @@ def integrate_checkpoint(scene: Scene, root: Task) -> Actions:
     if (check := check_hygiene(change)).result is Outcome.PASS:
         check = evidence.verify(commit, tip)
     if check.pending:
-        return scene.save(start=tuple(evidence.wanted)) if evidence.wanted else ()
+        return scene.wait_for(evidence.wanted)
     return _refuse(scene, post, check.evidence) if check.result is Outcome.FAIL else push(scene, root, commit)
 
 

@@ -6,7 +6,6 @@ from dataclasses import replace
 
 from bot.core.backlog.commands import Command
 from bot.core.errors import CrewError
-from bot.core.judge.verdict import Outcome
 from bot.core.lifecycle.actions import REPORT, Actions, Post, Save
 from bot.core.lifecycle.claim import approve, claim
 from bot.core.lifecycle.preview import plan
@@ -134,8 +133,7 @@ def _merge(run: Run, request: Request, _: str, now: float) -> Actions:
     root = run.root
     if not root.pull or _task_addressed(run, request).parent:
         return request.reply(replies.no_pull_yet("merge"))
-    passed = root.state is State.PASSED and root.verdict and root.verdict.outcome is Outcome.PASS
-    if not passed and root.state is not State.JUDGING:
+    if not root.may_land and root.state is not State.JUDGING:
         return request.reply(replies.only_a_pass())
     return (Save(run.but(merge_asked=True, landing=None)),)
 

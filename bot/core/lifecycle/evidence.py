@@ -31,8 +31,9 @@ class Evidence:
         if not any(commands.model_dump().values()):
             return check_verify(commands, None)
         first = self._result(commit, commands)
-        if not first or (check := check_verify(commands, first)).result is not Outcome.FAIL:
-            return check if first else check_verify(commands, None)
+        check = check_verify(commands, first)
+        if not first or check.result is not Outcome.FAIL:
+            return check
         return blame(commands, first, self._result(commit, commands, "again"), self._result(base, commands))
 
     def proof(self, commit: str, base: str, diff: Diff) -> Check | None:

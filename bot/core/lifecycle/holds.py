@@ -17,11 +17,13 @@ def claim_of(scene: Scene, task: Task) -> Claim:
 def want(scene: Scene) -> Claim:
     """All of a run's paths, which it takes at once so that runs can't deadlock."""
     run = scene.run
+    if not run.lanes:
+        return Claim.union(str(run.issue), [claim_of(scene, run.root)])
     lanes = (lane for lane in run.lanes if lane.reserved or run.root.state is State.WAITING)
     root = claim_for(
         run.root.key, run.root.spec.but(scope=()), scene.config, run.root.grown + run.root.allowed
     )
-    claims = [root, *(claim_of(scene, lane) for lane in lanes)] if run.lanes else [claim_of(scene, run.root)]
+    claims = [root, *(claim_of(scene, lane) for lane in lanes)]
     return Claim.union(str(run.issue), claims)
 
 

@@ -3,10 +3,9 @@
 from bot.core.board.posts import BoardPost, PostType
 from bot.core.judge.verdict import Check, Outcome
 from bot.core.lifecycle.actions import Actions, Save, WakeAt
-from bot.core.lifecycle.branch import arrived, push
+from bot.core.lifecycle.branch import arrived, merge_onto, push
 from bot.core.lifecycle.conclude import conclude, follow_up
 from bot.core.lifecycle.evidence import Evidence
-from bot.core.lifecycle.questions import Commit, Merge, MergeBase
 from bot.core.lifecycle.records import Cause, State, Task
 from bot.core.lifecycle.scene import Scene
 from bot.core.report import replies
@@ -28,7 +27,8 @@ def integrate(scene: Scene, root: Task) -> Actions:
     tip = commit = scene.tip(root.branch)
     assert tip and commit
     for index, lane in enumerate(batch):
-        commit, conflicts = _merge(scene, commit, lane)
+        message = merge_message(f"task {lane.key}", scene.run.issue)
+        commit, conflicts = merge_onto(scene, commit, lane, message, lane.since)
         if conflicts and index:
             return scene.save(root.but(batch=root.batch[:index]))
         if conflicts:
@@ -41,7 +41,7 @@ def integrate(scene: Scene, root: Task) -> Actions:
     evidence = Evidence(scene, root)
     verified = evidence.verify(commit, tip)
     if verified.pending:
-        return scene.save(start=tuple(evidence.wanted)) if evidence.wanted else ()
+        return scene.wait_for(evidence.wanted)
     if verified.result is Outcome.FAIL:
         return _send_back(scene.with_tasks(root.but(batch=())), batch, verified)
     return push(scene, root, commit)
@@ -56,16 +56,6 @@ def _gather(scene: Scene, root: Task) -> Actions:
         return (WakeAt(enough),)
     batch = passed[:1] if any(lane.alone for lane in passed) else passed
     return scene.save(root.but(batch=tuple(lane.key for lane in batch))) if batch else ()
-
-
-def _merge(scene: Scene, onto: str, lane: Task) -> tuple[str, tuple[str, ...]]:
-    assert lane.head
-    base = scene.ask(MergeBase(onto, lane.head))
-    if base in (onto, lane.head):
-        return lane.head if base == onto else onto, ()
-    merged = scene.ask(Merge(base, onto, lane.head, scene.bounds(lane).shared.patterns))
-    message = merge_message(f"task {lane.key}", scene.run.issue)
-    return scene.ask(Commit(merged.tree, (onto, lane.head), message, lane.since)), merged.conflicts
 
 
 def _send_back(scene: Scene, batch: list[Task], red: Check) -> Actions:

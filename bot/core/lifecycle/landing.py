@@ -13,11 +13,10 @@ from bot.core.report import merging
 
 def land(scene: Scene) -> Actions:
     run, root = scene.run, scene.run.root
-    judged = root.state is State.PASSED and root.verdict and root.verdict.outcome is Outcome.PASS
-    if run.merge_asked and not judged and root.state in (State.PASSED, State.BLOCKED):
+    if run.merge_asked and not root.may_land and root.state in (State.PASSED, State.BLOCKED):
         return (Save(run.but(merge_asked=False)),)
     if (
-        not (judged and root.pull and root.head and (run.merge_asked or scene.config.auto_merge))
+        not (root.may_land and root.pull and root.head and (run.merge_asked or scene.config.auto_merge))
         or root.below
     ):
         return ()
@@ -32,7 +31,7 @@ def land(scene: Scene) -> Actions:
         return update(scene, root, base)
     check, wanted = together(scene, [run])
     if check.pending:
-        return scene.save(start=tuple(wanted)) if wanted else ()
+        return scene.wait_for(wanted)
     merge = MergePull(pull.number, root.head, None if rules.merge_queue else (*rules.methods, "merge")[0])
     landing = Landing(head=root.head, merge_state=pull.merge_state)
     if check.result is not Outcome.PASS and not check.absent:

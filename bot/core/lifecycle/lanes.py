@@ -41,7 +41,7 @@ def _met(run: Run, lane: Task) -> list[str]:
 def live(run: Run) -> list[Task]:
     """A blocked lane stops only those that depend on it."""
     going = {lane.key for lane in run.lanes if lane.active or lane.state is State.MERGED}
-    waiting = sorted((lane for lane in run.lanes if lane.state is State.WAITING), key=lambda lane: lane.rank)
+    waiting = [lane for lane in run.lanes if lane.state is State.WAITING]
     while reached := {lane.key for lane in waiting if lane.key not in going and going.issuperset(lane.needs)}:
         going |= reached
     return [lane for lane in run.lanes if lane.key in going and lane.state is not State.MERGED]

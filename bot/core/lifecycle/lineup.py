@@ -7,8 +7,8 @@ from functools import cached_property
 
 from bot.core.judge.verdict import Check, Outcome
 from bot.core.lifecycle.actions import Actions, NewJob
+from bot.core.lifecycle.branch import merge_onto
 from bot.core.lifecycle.evidence import Evidence
-from bot.core.lifecycle.questions import Commit, Merge, MergeBase
 from bot.core.lifecycle.records import Run
 from bot.core.lifecycle.scene import Scene
 from bot.core.lifecycle.snapshot import Snapshot
@@ -86,17 +86,8 @@ def together(scene: Scene, runs: Sequence[Run]) -> tuple[Check, list[NewJob]]:
     """The project's commands on the base with these runs merged in, and the jobs that this still needs."""
     tip = commit = scene.tip(scene.run.base) or scene.snapshot.default_tip
     for run in runs:
-        head = run.root.head
-        assert head
-        base = scene.ask(MergeBase(commit, head))
-        if base in (commit, head):
-            commit = head if base == commit else commit
-            continue
-        merged = scene.ask(Merge(base, commit, head, scene.about(run).bounds(run.root).shared.patterns))
-        if merged.conflicts:
-            return Check(
-                name="merge", result=Outcome.FAIL, summary=merging.CONFLICT, paths=merged.conflicts
-            ), []
-        commit = scene.ask(Commit(merged.tree, (commit, head), "Combined\n", 0))
+        commit, conflicts = merge_onto(scene.about(run), commit, run.root, "Combined\n", 0)
+        if conflicts:
+            return Check(name="merge", result=Outcome.FAIL, summary=merging.CONFLICT, paths=conflicts), []
     evidence = Evidence(scene, scene.run.root)
     return evidence.verify(commit, tip), evidence.wanted

@@ -43,7 +43,7 @@ def _taken_by_others(scene: Scene) -> Wait | None:
 def _blocked(scene: Scene) -> Wait | None:
     if not (blockers := undelivered(scene)):
         return None
-    if foundation(scene, awaited_runs(scene)):
+    if foundation(scene, {_issue_of(scene, blocker) for blocker in blockers}):
         return None
     if chain := cycle(scene, blockers):
         return waits.for_cycle(chain)

@@ -8,7 +8,7 @@ from typing import Self
 
 from bot.core.backlog.spec import Backlog, Parallel, TaskSpec
 from bot.core.board.posts import BoardPost
-from bot.core.judge.verdict import Check, Verdict
+from bot.core.judge.verdict import Check, Outcome, Verdict
 from bot.core.model import Value
 from bot.core.protocol import JobKind, JobResult, Noticed
 from bot.core.report.model import Report
@@ -132,6 +132,12 @@ class Task(Value):
     def active(self) -> bool:
         """Its work is under way, or done and not yet merged."""
         return self.state in (State.WORKING, State.JUDGING, State.PASSED)
+
+    @property
+    def may_land(self) -> bool:
+        return (
+            self.state is State.PASSED and self.verdict is not None and self.verdict.outcome is Outcome.PASS
+        )
 
     @property
     def build_key(self) -> str:

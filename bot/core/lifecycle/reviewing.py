@@ -74,7 +74,7 @@ def review_pull(scene: Scene) -> Actions:
     evidence = Evidence(scene, root)
     said, verified = evidence.review(head, base), evidence.verify(head, base)
     if said.pending or verified.pending:
-        return scene.save(start=tuple(evidence.wanted)) if evidence.wanted else ()
+        return scene.wait_for(evidence.wanted)
     ci = check_ci(scene.ask(Checks(head, pull.target)), inf, inf, CiLimits(0, 0, 0))
     verdict = Verdict(commit=head, checks=(said, check_hygiene(diff), ci, verified))
     run = run.with_tasks(reviewed(root, verdict, said.log if said.result is Outcome.PASS else "", scene.now))

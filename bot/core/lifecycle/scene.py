@@ -1,5 +1,6 @@
 """One run in its snapshot: what the rules for its tasks work with."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import TypeVar
 
@@ -73,6 +74,10 @@ class Scene:
 
     def save(self, *tasks: Task, start: tuple[NewJob, ...] = ()) -> Actions:
         return (Save(self.run.with_tasks(*tasks), start),)
+
+    def wait_for(self, jobs: Sequence[NewJob]) -> Actions:
+        """Starts the jobs that nobody has asked for yet, if there are any."""
+        return self.save(start=tuple(jobs)) if jobs else ()
 
     def save_and_cancel(self, *tasks: Task) -> Actions:
         """Saves the tasks and ends whatever runners still do for them."""
