@@ -11,9 +11,9 @@ from pathlib import Path
 
 import click
 
-from bot.cli.checkup import database, machine, project
-from bot.cli.checkup.finding import Finding, Skipped
-from bot.cli.checkup.github import AppChecks
+from bot.cli.doctor_checks import database, machine, project
+from bot.cli.doctor_checks.finding import Finding, Skipped
+from bot.cli.doctor_checks.github import AppChecks
 from bot.cli.output import json_option, print_json
 from bot.core.actions_fleet import LABEL
 from bot.core.errors import CrewError

@@ -95,7 +95,7 @@ class Client:
         return request
 
 
-def patiently(until: threading.Event) -> Retrying:
+def retry_while_unreachable(until: threading.Event) -> Retrying:
     """Repeats a call while the server is unreachable, and gives up once the event is set."""
     return Retrying(
         retry=retry_if_exception_type(Unreachable),

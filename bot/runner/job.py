@@ -14,19 +14,19 @@ from bot.core.protocol import MAX_LOG_CHARACTERS, Ending, JobKind, JobResult, Le
 from bot.git.repository import GitError, Remote
 from bot.runner import agents
 from bot.runner.agents.base import AgentUnavailable
-from bot.runner.blueprint import Blueprint, verify
 from bot.runner.board import JobBoard
+from bot.runner.board_socket import serve_board
 from bot.runner.cache import OutOfTime, cache_path, check_out, fetch, is_crews_own
-from bot.runner.client import Client, Refused, Stopped, Unreachable, patiently
+from bot.runner.client import Client, Refused, Stopped, Unreachable, retry_while_unreachable
 from bot.runner.environment import Environments
 from bot.runner.folders import scratch
-from bot.runner.hatch import hatch
 from bot.runner.isolation import Sandbox
+from bot.runner.job_steps import AgentJob, verify
 from bot.runner.output import Redactor, Tail
-from bot.runner.populate import Incomplete, populate
 from bot.runner.processes import Killed, Processes
 from bot.runner.settings import Settings
 from bot.runner.snapshot import Work
+from bot.runner.submodules_and_lfs import FetchFailed, fetch_submodules_and_lfs
 from bot.runner.workspace import Workspace
 
 log = logging.getLogger(__name__)
@@ -89,7 +89,7 @@ class Job:
                 if not went_well and shutil.disk_usage(folder).free < FULL_DISK_BYTES:
                     raise OSError(f"its disk is full. Make room in {self._machine.settings.folder}.")
                 return result, bundle
-        except (AgentUnavailable, Incomplete) as error:
+        except (AgentUnavailable, FetchFailed) as error:
             return JobResult(ending=Ending.SETUP_FAILED, detail=str(error)), None
         except (OSError, ValueError, GitError) as error:
             return JobResult(ending=Ending.RUNNER_FAILED, detail=f"The runner failed: {error}"), None
@@ -102,7 +102,7 @@ class Job:
         workspace = self._workspace(folder / "job", cached)
         bundle = folder / "input.bundle" if lease.has_bundle else None
         if bundle:
-            bundle.write_bytes(patiently(self._dropped)(machine.client.bundle, lease))
+            bundle.write_bytes(retry_while_unreachable(self._dropped)(machine.client.bundle, lease))
         try:
             cache = check_out(cached, lease, bundle, workspace.checkout, self._processes.seconds_left)
         except (GitError, OutOfTime) as error:
@@ -113,17 +113,17 @@ class Job:
             return JobResult(ending=ending, detail=detail), None
         remote = Remote(lease.clone_url, lease.token)
         if order.kind is JobKind.VERIFY:
-            populate(workspace, remote)
+            fetch_submodules_and_lfs(workspace, remote)
             return verify(order, workspace), None
         agent = agents.choose(order.agent.name, machine.agent_command, machine.settings.agents)
         work = Work(workspace.checkout, folder / "work.git", cache, order.commit)
-        if populate(workspace, remote):
+        if fetch_submodules_and_lfs(workspace, remote):
             work.disturb()
         is_retry = order.kind is JobKind.BUILD and order.attempt > 1
         may_repair_set_up = is_retry and is_crews_own(cache, order.commit)
         board = JobBoard(machine.client, lease, work, self._redact, self._fetch)
-        with hatch(workspace.programs, board.answer) if order.kind is JobKind.BUILD else nullcontext():
-            return Blueprint(order, workspace, work, agent, may_repair_set_up).run(self._redact.secrets)
+        with serve_board(workspace.programs, board.answer) if order.kind is JobKind.BUILD else nullcontext():
+            return AgentJob(order, workspace, work, agent, may_repair_set_up).run(self._redact.secrets)
 
     def _fetch(self, commit: str) -> None:
         cached = cache_path(self._machine.settings.folder, self._lease)
@@ -143,7 +143,9 @@ class Job:
         result = self._redacted(result).but(seconds=time.monotonic() - self._started)
         with suppress(Refused, Unreachable):
             self._beat(HEARTBEAT_SECONDS)  # the last of the output
-        patiently(self._machine.aborting)(self._machine.client.result, self._lease, result, bundle)
+        retry_while_unreachable(self._machine.aborting)(
+            self._machine.client.result, self._lease, result, bundle
+        )
         return result.ending.value
 
     def _redacted(self, result: JobResult) -> JobResult:

@@ -15,8 +15,8 @@ from pathlib import Path
 
 from bot.runner.folders import last_change, locked
 from bot.runner.isolation import Sandbox
-from bot.runner.keepers import Keeper
 from bot.runner.output import Redactor, Stream, Tail
+from bot.runner.supervisor import Supervisor
 
 KEPT_CHARACTERS = 2**18
 TICK_SECONDS = 0.1
@@ -86,14 +86,14 @@ class Processes:
         output, output_end = os.pipe()
         self._closing.callback(os.close, output)
         with os.fdopen(output_end, "wb"):
-            keeper = Keeper(command, folder, env, stdin, output_end, sandbox)
-        self._closing.callback(keeper.stop)
+            supervisor = Supervisor(command, folder, env, stdin, output_end, sandbox)
+        self._closing.callback(supervisor.stop)
         stream, tail = Stream(self._redact), Tail(KEPT_CHARACTERS)
         self._outputs.register(output, selectors.EVENT_READ, (stream, tail, silence))
-        code = self._wait(keeper, silence)
+        code = self._wait(supervisor, silence)
         stalled = code is None and self.seconds_left() > 0
         if code != 0 or not keep_services:
-            keeper.stop()
+            supervisor.stop()
         # Only what is already in the pipe: a child in the background may never close it.
         waiting = int.from_bytes(fcntl.ioctl(output, termios.FIONREAD, bytes(4)), sys.byteorder)
         self._keep(stream.feed(os.read(output, waiting), final=True), tail)
@@ -119,16 +119,16 @@ class Processes:
         """Kills every process, and returns once that is done."""
         self._closing.close()
 
-    def _wait(self, keeper: Keeper, silence: _Silence) -> int | None:
-        """Reads the output of all the job's commands until this one's keeper gives its exit code."""
-        line = keeper.line.fileno()
+    def _wait(self, supervisor: Supervisor, silence: _Silence) -> int | None:
+        """Reads the output of all the job's commands until this one's supervisor gives its exit code."""
+        line = supervisor.line.fileno()
         self._outputs.register(line, selectors.EVENT_READ)
         try:
             while (left := self.seconds_left()) > 0 and not silence.too_long():
                 for key, _ in self._outputs.select(min(left, TICK_SECONDS)):
                     chunk = os.read(key.fd, 2**16)
                     if key.fd == line:
-                        return int(chunk) if chunk else keeper.stop() or 1
+                        return int(chunk) if chunk else supervisor.stop() or 1
                     if chunk:
                         stream, tail, its_silence = key.data
                         its_silence.since = time.time()

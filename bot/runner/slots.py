@@ -10,7 +10,7 @@ from contextlib import suppress
 from pathlib import Path
 from queue import Empty, SimpleQueue
 
-from bot.runner.client import Client, Stopped, Unreachable, patiently
+from bot.runner.client import Client, Stopped, Unreachable, retry_while_unreachable
 from bot.runner.environment import Environments
 from bot.runner.folders import jobs_folder
 from bot.runner.identity import identity
@@ -92,7 +92,7 @@ class Runner:
         labels = tuple(self._settings.labels.replace(",", " ").split())
         try:
             while not self._draining.is_set():
-                lease = patiently(self._draining)(machine.client.lease, self._name, labels)
+                lease = retry_while_unreachable(self._draining)(machine.client.lease, self._name, labels)
                 # A poll that was open when draining began may still bring a job. It is ours, so do it.
                 if lease and not self._aborting.is_set():
                     self._do(Job(machine, lease))

@@ -10,14 +10,14 @@ from uuid import uuid4
 from dbos import DBOS, DBOSClient
 from sqlalchemy import Connection, Engine
 
-from bot.server.bursts import Bursts
 from bot.server.github.app import App
 from bot.server.github.client import RateLimited, Refused, Unavailable
-from bot.server.offers import Offers
+from bot.server.job_offers import Offers
 from bot.server.reconcile.memory import Memory
 from bot.server.reconcile.reconciler import Reconciler
 from bot.server.settings import Settings
 from bot.server.store import jobs, repositories, runners, servers
+from bot.server.webhook_bursts import Bursts
 
 QUEUE = "repositories"
 VERSION = "crew"  # never changes: DBOS strands the work of any other version

@@ -14,7 +14,7 @@ from bot.core.protocol import Board
 from bot.git.repository import Repository
 from bot.git.trees import with_contents
 from bot.runner.board import JobBoard
-from bot.runner.hatch import hatch
+from bot.runner.board_socket import serve_board
 from bot.runner.output import Redactor
 from bot.runner.snapshot import AUTHOR, Work
 
@@ -38,7 +38,7 @@ def job(tmp_path):
     def crew(*arguments):
         return subprocess.run([tmp_path / "bin/crew", "board", *arguments], capture_output=True, text=True)
 
-    with hatch(tmp_path / "bin", JobBoard(server, None, work, Redactor([]), lambda _: None).answer):
+    with serve_board(tmp_path / "bin", JobBoard(server, None, work, Redactor([]), lambda _: None).answer):
         yield SimpleNamespace(work=work, checkout=checkout, cache=cache, integrate=integrate, crew=crew)
 
 

@@ -6,7 +6,7 @@ from bot.core.lifecycle.branch import Footing, footing
 from bot.core.lifecycle.budget import reservation
 from bot.core.lifecycle.records import Cause, Run, State, Task
 from bot.core.lifecycle.scene import Scene
-from bot.core.orders.errands import review_order
+from bot.core.orders.read_only import review_order
 from bot.core.orders.work_order import Briefing, WorkOrder, build_order
 from bot.core.protocol import AgentChoice, JobKind, Order
 from bot.core.report import replies

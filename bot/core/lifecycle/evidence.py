@@ -14,7 +14,7 @@ from bot.core.lifecycle.build import agent_order, context_of
 from bot.core.lifecycle.questions import Commit, Overlay, Tree
 from bot.core.lifecycle.records import JobStatus, Task
 from bot.core.lifecycle.scene import Scene
-from bot.core.orders.errands import review_order
+from bot.core.orders.read_only import review_order
 from bot.core.protocol import Commands, JobKind, JobResult, Order
 
 

@@ -6,37 +6,37 @@ from bot.core.lifecycle.bounds import granted
 from bot.core.lifecycle.records import State, Task
 from bot.core.lifecycle.scene import Scene
 from bot.core.lifecycle.stacks import stacked_with
-from bot.core.planning.schedule import Claim, claim_for
+from bot.core.planning.schedule import Hold, hold_for
 from bot.core.scope import Scope, file_pattern
 
 
-def claim_of(scene: Scene, task: Task) -> Claim:
-    return claim_for(task.key, task.spec, scene.config, (*task.grown, *granted(scene.run, task)))
+def claim_of(scene: Scene, task: Task) -> Hold:
+    return hold_for(task.key, task.spec, scene.config, (*task.grown, *granted(scene.run, task)))
 
 
-def want(scene: Scene) -> Claim:
+def want(scene: Scene) -> Hold:
     """All of a run's paths, which it takes at once so that runs can't deadlock."""
     run = scene.run
     if not run.lanes:
-        return Claim.union(str(run.issue), [claim_of(scene, run.root)])
+        return Hold.union(str(run.issue), [claim_of(scene, run.root)])
     lanes = (lane for lane in run.lanes if lane.reserved or run.root.state is State.WAITING)
-    root = claim_for(
+    root = hold_for(
         run.root.key, run.root.spec.but(scope=()), scene.config, run.root.grown + run.root.allowed
     )
     claims = [root, *(claim_of(scene, lane) for lane in lanes)]
-    return Claim.union(str(run.issue), claims)
+    return Hold.union(str(run.issue), claims)
 
 
-def hold(scene: Scene) -> Claim | None:
+def hold(scene: Scene) -> Hold | None:
     root = scene.run.root
     if root.state is not State.PASSED:
         return want(scene) if root.active else None
     is_shared = scene.bounds(root).is_shared
     own, added = [p for p in root.files if not is_shared(p)], filter(is_shared, root.files)
-    return Claim(str(scene.run.issue), Scope.of_files(own), adds=Scope.of_files(added))
+    return Hold(str(scene.run.issue), Scope.of_files(own), adds=Scope.of_files(added))
 
 
-def others_holds(scene: Scene) -> list[Claim]:
+def others_holds(scene: Scene) -> list[Hold]:
     own = {scene.run.issue, *stacked_with(scene.snapshot, scene.run)}
     others = (run for run in scene.snapshot.work if run.issue not in own)
     return [claim for run in others if (claim := hold(scene.about(run)))]

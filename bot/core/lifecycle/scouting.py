@@ -8,7 +8,7 @@ from bot.core.lifecycle.interruptions import interrupted
 from bot.core.lifecycle.records import Job, JobStatus, State, Task
 from bot.core.lifecycle.scene import Scene
 from bot.core.orders.answers import scouted
-from bot.core.orders.errands import scout_order
+from bot.core.orders.read_only import scout_order
 from bot.core.protocol import Ending, JobKind, JobResult
 
 

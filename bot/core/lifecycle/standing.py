@@ -14,7 +14,7 @@ from bot.core.lifecycle.scouting import is_blind, scout_of
 from bot.core.lifecycle.snapshot import Snapshot, Unanswered
 from bot.core.lifecycle.stacks import stacked_with
 from bot.core.planning.order import Entry, ranked
-from bot.core.planning.schedule import Claim, ForPath, admit
+from bot.core.planning.schedule import ForPath, Hold, admit
 from bot.core.protocol import JobKind
 from bot.core.report import waits
 from bot.core.report.waits import Wait
@@ -113,7 +113,7 @@ class Standing:
         for scene, task in queue:
             run, name = scene.run, _name(scene, task)
             # A lane's run holds its paths, and a scout holds none.
-            claim, others = Claim(name, Scope()), list[Claim]()
+            claim, others = Hold(name, Scope()), list[Hold]()
             if not task.parent and (run.lanes or not is_blind(task)):
                 claim = want(scene)
                 others, places[run.issue].on = self._in_the_way(scene, claim, held)
@@ -126,7 +126,7 @@ class Standing:
                 held.append(claim)
         return refused
 
-    def _in_the_way(self, scene: Scene, claim: Claim, held: list[Claim]) -> tuple[list[Claim], Run | None]:
+    def _in_the_way(self, scene: Scene, claim: Hold, held: list[Hold]) -> tuple[list[Hold], Run | None]:
         own = {str(issue) for issue in (scene.run.issue, *stacked_with(self.snapshot, scene.run))}
         clashing = [other for other in held if other.name not in own and claim.clash(other)]
         waits_for = {int(other.name) for other in clashing} | awaited_runs(scene)

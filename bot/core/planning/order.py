@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from math import inf
 
 from bot.core.planning.graph import in_order, reverse
-from bot.core.planning.schedule import Claim, folders_above
+from bot.core.planning.schedule import Hold, folders_above
 
 DEFAULT_MINUTES = 10.0
 _WHOLE_FOLDER = re.compile(r"(?:^|/)(?:\*+/)*(?:\*+(?:\.\w+)?)?$")
@@ -15,7 +15,7 @@ _WHOLE_FOLDER = re.compile(r"(?:^|/)(?:\*+/)*(?:\*+(?:\.\w+)?)?$")
 
 @dataclass(frozen=True)
 class Entry:
-    claim: Claim
+    claim: Hold
     depends_on: tuple[str, ...] = ()
     minutes: float = DEFAULT_MINUTES
     priority: int | None = None  # lowest first, and None last
@@ -63,7 +63,7 @@ def _loads(entries: Sequence[Entry]) -> dict[str, list[float]]:
     return {name: sorted(busiest[place] for place in own) for name, own in places.items()}
 
 
-def _places(claim: Claim) -> set[str]:
+def _places(hold: Hold) -> set[str]:
     """Its files and outermost folders. The root is the empty name."""
-    places = {_WHOLE_FOLDER.sub("", pattern.strip('"')) for pattern in claim.scope.patterns}
+    places = {_WHOLE_FOLDER.sub("", pattern.strip('"')) for pattern in hold.scope.patterns}
     return {place for place in places if places.isdisjoint(folders_above(place))}

@@ -12,7 +12,7 @@ from bot.core.planning.explain import Placing, Wait, explain
 from bot.core.planning.gate import engage
 from bot.core.planning.graph import reachable, reverse
 from bot.core.planning.order import DEFAULT_MINUTES, Entry, ranked
-from bot.core.planning.schedule import Claim, claim_for
+from bot.core.planning.schedule import Hold, hold_for
 from bot.core.planning.simulate import simulate
 
 DEFAULT_COST_USD = 1.0
@@ -85,7 +85,7 @@ def make_plan(
     """Whatever is wrong with the backlog is reported in the plan, never raised."""
     specs = {spec.id: spec for spec in backlog.tasks}
     found = dependencies_of(backlog.tasks)
-    claims, faults = _claims(backlog.tasks, config)
+    holds, faults = _holds(backlog.tasks, config)
     problems = {
         name: tuple(
             dict.fromkeys((*spec.problems, *faults[name], *found.mistakes[name], *found.stalls[name]))
@@ -97,7 +97,7 @@ def make_plan(
     held = reachable(reverse(found.needs), (name for name, own in problems.items() if own or whole.problems))
     typical = history.minutes or DEFAULT_MINUTES
     entries = {
-        name: Entry(claims[name], found.needs[name], _estimate(spec, history)[0], spec.priority)
+        name: Entry(holds[name], found.needs[name], _estimate(spec, history)[0], spec.priority)
         for name, spec in specs.items()
         if name in problems and name not in held
     }
@@ -157,16 +157,16 @@ def make_plan(
     )
 
 
-def _claims(specs: Sequence[TaskSpec], config: Config) -> tuple[dict[str, Claim], dict[str, list[str]]]:
-    """By task id, its claim, or why its patterns make none."""
-    inherited, claims = inherited_paths(specs), {}
+def _holds(specs: Sequence[TaskSpec], config: Config) -> tuple[dict[str, Hold], dict[str, list[str]]]:
+    """By task id, its hold, or why its patterns make none."""
+    inherited, holds = inherited_paths(specs), {}
     faults: dict[str, list[str]] = {spec.id: [] for spec in specs}
     for spec in specs:
         try:
-            claims[spec.id] = claim_for(spec.id, spec, config, inherited.get(spec.id, ()))
+            holds[spec.id] = hold_for(spec.id, spec, config, inherited.get(spec.id, ()))
         except CrewError as error:
             faults[spec.id].append(str(error))
-    return claims, faults
+    return holds, faults
 
 
 def _estimate(spec: TaskSpec, history: History) -> tuple[float, Source]:

@@ -14,14 +14,16 @@ _FROM_FIRST_WILDCARD = re.compile(r"(?:^|/)[^/*?{]*[*?{].*", re.DOTALL)
 
 
 @dataclass(frozen=True)
-class Claim:
+class Hold:
+    """The paths that a task keeps others away from while it runs."""
+
     name: str
     scope: Scope  # held exclusively
     starving: bool = False  # it has waited so long that overlapping newcomers queue behind it
     adds: Scope = NOTHING  # the shared paths that it lists, and only adds to
     rewrites: Scope = NOTHING  # the part of `scope` that keeps adders out too
 
-    def clash(self, other: "Claim") -> str | None:
+    def clash(self, other: "Hold") -> str | None:
         """A path that keeps the two from running together."""
         if self._roots.isdisjoint(other._lineage) and other._roots.isdisjoint(self._lineage):
             return None  # most pairs lie in different folders, and this is far quicker to see
@@ -32,7 +34,7 @@ class Claim:
         return None
 
     @classmethod
-    def union(cls, name: str, claims: Iterable["Claim"]) -> "Claim":
+    def union(cls, name: str, claims: Iterable["Hold"]) -> "Hold":
         parts = tuple(claims)
         return cls(
             name,
@@ -44,7 +46,7 @@ class Claim:
 
     @cached_property
     def _roots(self) -> set[str]:
-        """Files and folders that between them hold all that it claims."""
+        """Files and folders that between them contain all of its paths."""
         patterns = self.scope.patterns + self.adds.patterns + self.rewrites.patterns
         paths = (pattern[1:-1] if pattern[0] == pattern[-1] == '"' else pattern for pattern in patterns)
         return {_FROM_FIRST_WILDCARD.sub("", path).rstrip("/") for path in paths}
@@ -65,27 +67,27 @@ class ForSlot:
     pass
 
 
-def admit(waiting: Sequence[Claim], holders: Sequence[Claim], slots: int) -> dict[str, ForPath | ForSlot]:
+def admit(waiting: Sequence[Hold], holders: Sequence[Hold], slots: int) -> dict[str, ForPath | ForSlot]:
     """Takes the waiting in order. Those that the answer leaves out start now."""
     held, waits = list(holders), dict[str, ForPath | ForSlot]()
-    for claim in waiting:
-        others = (other for other in held if other.name != claim.name)
-        clashes = (ForPath(other.name, path) for other in others if (path := claim.clash(other)))
+    for hold in waiting:
+        others = (other for other in held if other.name != hold.name)
+        clashes = (ForPath(other.name, path) for other in others if (path := hold.clash(other)))
         if wait := next(clashes, None) or (ForSlot() if slots <= 0 else None):
-            waits[claim.name] = wait
+            waits[hold.name] = wait
         else:
             slots -= 1
-        if claim.starving or not wait:
-            held.append(claim)
+        if hold.starving or not wait:
+            held.append(hold)
     return waits
 
 
-def claim_for(name: str, spec: TaskSpec, config: Config, extra: tuple[str, ...] = ()) -> Claim:
+def hold_for(name: str, spec: TaskSpec, config: Config, extra: tuple[str, ...] = ()) -> Hold:
     """What a task holds while it runs. `extra` are patterns held besides its own."""
     if spec.review_only:
-        return Claim(name, NOTHING)
+        return Hold(name, NOTHING)
     scope, adds = _split(spec.scope + extra + spec.shared, config.shared + spec.shared, spec.rewrites)
-    return Claim(name, scope, adds=adds, rewrites=scope_of(spec.rewrites))
+    return Hold(name, scope, adds=adds, rewrites=scope_of(spec.rewrites))
 
 
 def folders_above(path: str) -> Iterator[str]:

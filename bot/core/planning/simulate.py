@@ -6,9 +6,9 @@ from dataclasses import dataclass
 from heapq import heappop, heappush
 
 from bot.core.planning.graph import reverse
-from bot.core.planning.lines import Line, line_for
 from bot.core.planning.order import Entry
-from bot.core.planning.schedule import Claim, ForPath, admit
+from bot.core.planning.schedule import ForPath, Hold, admit
+from bot.core.planning.wait_groups import Line, line_for
 
 
 @dataclass(frozen=True)
@@ -59,10 +59,10 @@ def simulate(entries: Sequence[Entry], slots: int) -> list[Turn]:
 class _Queue:
     """Asks `admit` only about tasks that might start. Asking about all at every step is quadratic."""
 
-    def __init__(self, claims: Sequence[Claim]) -> None:
-        self._claims = claims
+    def __init__(self, holds: Sequence[Hold]) -> None:
+        self._holds = holds
         self._hopeful: list[int] = []  # a heap of ranks
-        self._holders: dict[str, Claim] = {}
+        self._holders: dict[str, Hold] = {}
         self._lines: dict[Line, list[int]] = defaultdict(list)  # heaps of ranks
         self._behind: dict[str, set[Line]] = defaultdict(set)  # by the holder that they wait for
         self._came_from: dict[int, Line] = {}
@@ -74,13 +74,13 @@ class _Queue:
         started: list[int] = []
         while self._hopeful and len(started) < slots:
             rank = heappop(self._hopeful)
-            claim = self._claims[rank]
-            wait = admit([claim], list(self._holders.values()), slots - len(started)).get(claim.name)
+            hold = self._holds[rank]
+            wait = admit([hold], list(self._holders.values()), slots - len(started)).get(hold.name)
             if isinstance(wait, ForPath):
                 self._line_up(rank, wait)
             else:
                 started.append(rank)
-                self._holders[claim.name] = claim
+                self._holders[hold.name] = hold
             if line := self._came_from.pop(rank, None):
                 self._move_up(line)
         return started
@@ -91,14 +91,14 @@ class _Queue:
             self._call_first(line)
 
     def _line_up(self, rank: int, wait: ForPath) -> None:
-        line = line_for(self._claims[rank], self._holders[wait.holder], wait.path)
+        line = line_for(self._holds[rank], self._holders[wait.holder], wait.path)
         heappush(self._lines[line], rank)
         self._behind[wait.holder].add(line)
 
     def _move_up(self, line: Line) -> None:
         if not self._lines[line]:
             return
-        if holders := [name for name, claim in self._holders.items() if line.waits_for(claim)]:
+        if holders := [name for name, hold in self._holders.items() if line.waits_for(hold)]:
             self._behind[holders[0]].add(line)
         else:
             self._call_first(line)

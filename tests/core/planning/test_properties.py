@@ -10,7 +10,7 @@ from benchmarks import planning as benchmark
 from bot.core.config import Config
 from bot.core.planning import simulate
 from bot.core.planning.dependencies import inherited_paths
-from bot.core.planning.schedule import Claim, admit, claim_for
+from bot.core.planning.schedule import Hold, admit, hold_for
 from bot.core.scope import Scope
 from tests.core.planning.backlogs import plan_of, task
 from tests.support.needs import shared
@@ -39,11 +39,11 @@ def random_tasks(random):
     return random.sample(tasks, len(tasks))
 
 
-def run_step_by_step(plan, claims):
+def run_step_by_step(plan, holds):
     waiting, ends, starts, done, now = sorted(plan.runnable, key=lambda each: each.rank), {}, {}, set(), 0
     while waiting:
         ready = [each for each in waiting if done.issuperset(each.needs)]
-        waits = admit([claims[e.id] for e in ready], [claims[name] for name in ends], plan.slots - len(ends))
+        waits = admit([holds[e.id] for e in ready], [holds[name] for name in ends], plan.slots - len(ends))
         for each in ready:
             if each.id not in waits:
                 starts[each.id], ends[each.id] = now, now + each.minutes
@@ -61,12 +61,12 @@ def test_the_plan_is_safe_and_is_what_a_run_does(seed):
     tasks, slots = random_tasks(random), random.randint(1, 7)
     plan = plan_of(*tasks, slots=slots, parallel=random.choice(["auto", "always"]))
     inherited = inherited_paths(tasks)
-    claims = {each.id: claim_for(each.id, each, Config(), inherited.get(each.id, ())) for each in tasks}
+    holds = {each.id: hold_for(each.id, each, Config(), inherited.get(each.id, ())) for each in tasks}
     planned = {each.id: each for each in plan.runnable}
     ends = {name: each.start_minutes + each.minutes for name, each in planned.items()}
 
     assert set(planned) == {each.id for each in tasks if not each.skipped}
-    assert run_step_by_step(plan, claims) == {name: each.start_minutes for name, each in planned.items()}
+    assert run_step_by_step(plan, holds) == {name: each.start_minutes for name, each in planned.items()}
     assert plan.minutes == max(ends.values(), default=0) <= plan.serial_minutes
     for each in planned.values():
         assert all(ends[need] <= each.start_minutes and planned[need].wave < each.wave for need in each.needs)
@@ -75,29 +75,29 @@ def test_the_plan_is_safe_and_is_what_a_run_does(seed):
     for one, other in combinations(planned.values(), 2):
         together = one.start_minutes < ends[other.id] and other.start_minutes < ends[one.id]
         if together or one.wave == other.wave:
-            mine, theirs = claims[one.id].scope, claims[other.id].scope
+            mine, theirs = holds[one.id].scope, holds[other.id].scope
             assert not mine.overlap(theirs)
             assert not any(mine.covers(path) and theirs.covers(path) for path in FILES)
-            assert not claims[one.id].clash(claims[other.id])
+            assert not holds[one.id].clash(holds[other.id])
     for conflict in plan.conflicts:
         first, second = conflict.tasks
-        assert ends[first] <= planned[second].start_minutes and claims[first].clash(claims[second])
+        assert ends[first] <= planned[second].start_minutes and holds[first].clash(holds[second])
 
 
 @pytest.mark.parametrize("seed", range(20))
 def test_a_wide_claim_outlasts_an_endless_stream_of_narrow_ones(seed):
     random, patience, longest = Random(seed), 10, 5
-    wide, narrow = Claim("wide", Scope(["src"])), []
-    running = {Claim("first", Scope(["src/0.py"])): longest}
+    wide, narrow = Hold("wide", Scope(["src"])), []
+    running = {Hold("first", Scope(["src/0.py"])): longest}
     for now in count():
         assert now <= patience + longest, "starved"
-        running = {claim: end for claim, end in running.items() if end > now}
-        narrow += [Claim(f"{now}.{n}", Scope([f"src/{random.randrange(9)}.py"])) for n in range(3)]
+        running = {hold: end for hold, end in running.items() if end > now}
+        narrow += [Hold(f"{now}.{n}", Scope([f"src/{random.randrange(9)}.py"])) for n in range(3)]
         waits = admit([replace(wide, starving=now >= patience), *narrow], list(running), 4 - len(running))
         if "wide" not in waits:
             break
-        running |= {claim: now + random.randint(2, longest) for claim in narrow if claim.name not in waits}
-        narrow = [claim for claim in narrow if claim.name in waits]
+        running |= {hold: now + random.randint(2, longest) for hold in narrow if hold.name not in waits}
+        narrow = [hold for hold in narrow if hold.name in waits]
 
 
 @pytest.mark.parametrize(

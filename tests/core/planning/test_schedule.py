@@ -3,12 +3,12 @@ import pytest
 from bot.core.backlog.spec import TaskSpec
 from bot.core.config import Config
 from bot.core.planning.order import Entry, ranked
-from bot.core.planning.schedule import Claim, ForPath, ForSlot, admit, claim_for
+from bot.core.planning.schedule import ForPath, ForSlot, Hold, admit, hold_for
 from bot.core.scope import Scope
 
 
 def claim(name, *scope, **fields):
-    return claim_for(name, TaskSpec(title=name, scope=scope, **fields), Config())
+    return hold_for(name, TaskSpec(title=name, scope=scope, **fields), Config())
 
 
 @pytest.mark.parametrize(
@@ -27,19 +27,19 @@ def claim(name, *scope, **fields):
 )
 def test_clashes(one, other, path):
     assert one.clash(other) == other.clash(one) == path
-    assert Claim.union("run", [claim("c", "c.txt"), one]).clash(other) == path
+    assert Hold.union("run", [claim("c", "c.txt"), one]).clash(other) == path
 
 
 def test_extra_patterns_are_held_unless_shared():
-    held = claim_for("a", TaskSpec(title="a"), Config(), ("grown.py", "CHANGELOG.md"))
+    held = hold_for("a", TaskSpec(title="a"), Config(), ("grown.py", "CHANGELOG.md"))
     assert (held.scope, held.adds) == (Scope(["grown.py"]), Scope(["CHANGELOG.md"]))
 
 
 def test_a_waiter_is_passed_until_it_starves():
     holders, later = [claim("h", "a.py")], [claim("new", "b.py"), claim("free", "c.py")]
     both = Scope(["a.py", "b.py"])
-    assert admit([Claim("old", both), *later], holders, 1) == {"old": ForPath("h", "a.py"), "free": ForSlot()}
-    assert admit([Claim("old", both, starving=True), *later], holders, 1) == {
+    assert admit([Hold("old", both), *later], holders, 1) == {"old": ForPath("h", "a.py"), "free": ForSlot()}
+    assert admit([Hold("old", both, starving=True), *later], holders, 1) == {
         "old": ForPath("h", "a.py"),
         "new": ForPath("old", "b.py"),
     }

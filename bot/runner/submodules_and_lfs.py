@@ -27,11 +27,11 @@ _LFS_REMEDY = (
 )
 
 
-class Incomplete(CrewError):
+class FetchFailed(CrewError):
     """A part of the repository could not be fetched."""
 
 
-def populate(workspace: Workspace, remote: Remote) -> bool:
+def fetch_submodules_and_lfs(workspace: Workspace, remote: Remote) -> bool:
     """Returns whether there was anything to fetch."""
     checkout = Repository(workspace.checkout)
     fetches = []
@@ -49,7 +49,7 @@ def populate(workspace: Workspace, remote: Remote) -> bool:
         ended = workspace.run(script, _environment(remote))
         if ended.code != 0:
             cause = "The job's time limit ran out." if ended.code is None else ended.output.strip()[-2000:]
-            raise Incomplete(f"{remedy}\n{cause}")
+            raise FetchFailed(f"{remedy}\n{cause}")
     checkout.run("config", "remote.origin.url", cache)
     return True
 

@@ -6,8 +6,8 @@ from contextlib import ExitStack
 from pathlib import Path
 
 from bot.cli import inputs
-from bot.cli.checkup.finding import Finding, Skipped
-from bot.cli.checkup.machine import MachineSettings
+from bot.cli.doctor_checks.finding import Finding, Skipped
+from bot.cli.doctor_checks.machine import MachineSettings
 from bot.core.config import CONFIG_PATH, Config, read_config
 from bot.core.errors import CrewError
 from bot.core.protocol import Step

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from functools import lru_cache
 
-from bot.core.planning.schedule import NOTHING, Claim
+from bot.core.planning.schedule import NOTHING, Hold
 from bot.core.scope import scope_of
 from bot.core.scope.glob import ANY
 from bot.core.scope.patterns import expand
@@ -13,9 +13,9 @@ from bot.core.scope.patterns import expand
 class PathLine:
     """Tasks that want one path, each in the same way."""
 
-    want: Claim
+    want: Hold
 
-    def waits_for(self, holder: Claim) -> bool:
+    def waits_for(self, holder: Hold) -> bool:
         return self.want.clash(holder) is not None
 
 
@@ -45,14 +45,14 @@ class GlobLine:
     head: _End
     tail: _End
 
-    def waits_for(self, holder: Claim) -> bool:
+    def waits_for(self, holder: Hold) -> bool:
         return any(self.head.meets(head) and self.tail.meets(tail) for head, tail in _ends(holder))
 
 
 Line = PathLine | GlobLine
 
 
-def line_for(claim: Claim, holder: Claim, path: str) -> Line:
+def line_for(claim: Hold, holder: Hold, path: str) -> Line:
     """A line that waits for `holder`. Whoever it waits for clashes with `claim`."""
     by_glob = [
         GlobLine(_End.of(head, their_head), _End.of(tail, their_tail))
@@ -66,14 +66,14 @@ def line_for(claim: Claim, holder: Claim, path: str) -> Line:
     scope, adds, rewrites = (
         only if own.covers(path) else NOTHING for own in (claim.scope, claim.adds, claim.rewrites)
     )
-    return PathLine(Claim("", scope, adds=adds, rewrites=rewrites))
+    return PathLine(Hold("", scope, adds=adds, rewrites=rewrites))
 
 
 def _agree(one: str, other: str) -> bool:
     return one.startswith(other) or other.startswith(one)
 
 
-def _ends(claim: Claim) -> list[tuple[str, str]]:
+def _ends(claim: Hold) -> list[tuple[str, str]]:
     return _ends_of(claim.scope.patterns)
 
 

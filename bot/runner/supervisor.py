@@ -1,6 +1,6 @@
 """Starting a command so that all it starts can be killed: in a sandbox, or else under `guard.py`.
 
-Either keeper has a socket as its standard output. It writes the command's exit code there,
+Either supervisor has a socket as its standard output. It writes the command's exit code there,
 and stays, with whatever the command left in the background, until it is stopped.
 """
 
@@ -22,7 +22,7 @@ _GUARD = (sys.executable, "-I", str(Path(__file__).with_name("guard.py")))
 _FIRST_PROCESS = ("/bin/sh", "-c", 'exec 3>&1 >&2; ("$@") 3>&-; echo $? >&3; read _ <&3', "sh")
 
 
-class Keeper:
+class Supervisor:
     def __init__(
         self,
         command: Sequence[str],
@@ -39,10 +39,10 @@ class Keeper:
         with far_end, os.fdopen(info, "rb") as started, tempfile.TemporaryFile() as text:
             text.write(stdin.encode())
             text.seek(0)
-            keeper = [*sandbox.command(), "--info-fd"] if sandbox else _GUARD
+            supervisor = [*sandbox.command(), "--info-fd"] if sandbox else _GUARD
             with os.fdopen(info_end, "wb"):
                 self._process = subprocess.Popen(
-                    [*keeper, str(info_end), *(_FIRST_PROCESS if sandbox else ()), *command],
+                    [*supervisor, str(info_end), *(_FIRST_PROCESS if sandbox else ()), *command],
                     cwd=folder,
                     env=env,
                     stdin=text,
@@ -54,7 +54,7 @@ class Keeper:
             self._child: int | None = json.loads(started.read() or "{}").get("child-pid")
 
     def stop(self) -> int:
-        """Kills all that the command started. Returns the keeper's own exit code, once that is done."""
+        """Kills all that the command started. Returns the supervisor's own exit code, once that is done."""
         if self._process.returncode is not None:
             return self._process.returncode
         self.line.close()

@@ -6,7 +6,7 @@ from functools import cached_property
 from itertools import islice
 from typing import Any
 
-from bot.cli.checkup.finding import Finding, Skipped
+from bot.cli.doctor_checks.finding import Finding, Skipped
 from bot.core.config import CONFIG_PATH, read_config
 from bot.core.errors import CrewError
 from bot.server import credentials

@@ -11,13 +11,13 @@ RED_OUTPUT_CHARACTERS = 6_000
 
 
 @dataclass(frozen=True)
-class Said:
+class PhaseAnswer:
     phase: Phase
     answer: Answer
     is_fix: bool = False
 
 
-def notes(calls: Sequence[Said]) -> str:
+def notes(calls: Sequence[PhaseAnswer]) -> str:
     summaries = [(call.phase.name, call.answer.summary.strip()) for call in calls if not call.is_fix]
     kept = [f"### {name}\n\n{text[:NOTE_CHARACTERS]}" for name, text in summaries if text][-NOTES_KEPT:]
     return "\n\n".join(["## Notes from earlier phases", *kept]) if kept else ""
@@ -31,7 +31,7 @@ def red_output(steps: Sequence[Step]) -> str:
     )
 
 
-def merged(calls: Sequence[Said]) -> Answer:
+def combined_answer(calls: Sequence[PhaseAnswer]) -> Answer:
     answers = [call.answer for call in calls]
     latest = {name: getattr(answer, name) for answer in answers for name in answer.model_fields_set}
     costs = [answer.cost_usd for answer in answers]

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from pydantic import HttpUrl
 
-from bot.cli.checkup.finding import Finding
+from bot.cli.doctor_checks.finding import Finding
 from bot.core.config import Config
 from bot.core.protocol import AgentChoice
 from bot.runner import agents

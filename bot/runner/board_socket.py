@@ -18,7 +18,7 @@ PATIENCE_SECONDS = 10
 
 
 @contextmanager
-def hatch(folder: Path, answer: Callable[[bytes], object]) -> Iterator[None]:
+def serve_board(folder: Path, answer: Callable[[bytes], object]) -> Iterator[None]:
     """Answers one line of JSON with another, one caller at a time. Put `folder` on the agent's PATH."""
     folder.mkdir()
     _write_program(folder / "crew", folder / "board.sock")

@@ -6,7 +6,7 @@ from contextlib import AbstractContextManager, nullcontext
 
 from bot.core.protocol import Ending, JobKind, JobResult, Order, Phase, Step
 from bot.runner.agents.base import Agent, Call, Outcome
-from bot.runner.calls import Said, merged, notes, red_output
+from bot.runner.phase_answers import PhaseAnswer, combined_answer, notes, red_output
 from bot.runner.snapshot import UnusableWork, Work
 from bot.runner.workspace import Workspace
 
@@ -32,7 +32,7 @@ class _Over(Exception):
         self.outcome = Outcome(ending, detail, resume_at=resume_at)
 
 
-class Blueprint:
+class AgentJob:
     """A job with an agent: a build, a scout or a review."""
 
     def __init__(
@@ -41,7 +41,7 @@ class Blueprint:
         self._order, self._workspace, self._work, self._agent = order, workspace, work, agent
         self._may_repair_set_up = may_repair_set_up
         self._limit = f"the time limit of {order.timeout_seconds:g} seconds"
-        self._calls: list[Said] = []
+        self._calls: list[PhaseAnswer] = []
         self._steps: list[Step] = []
         self._remarks: list[str] = []
 
@@ -61,7 +61,7 @@ class Blueprint:
         result = JobResult(
             ending=end.ending,
             detail="\n".join(filter(None, (self._work.note, *self._remarks, end.detail))),
-            answer=merged(self._calls),
+            answer=combined_answer(self._calls),
             steps=tuple(self._steps),
             resume_at=end.resume_at,
             leaks=self._work.leaks(secrets) if bundle else (),
@@ -143,7 +143,7 @@ class Blueprint:
             with self._watching(phase):
                 ended = workspace.run_agent(launch, order.stall_seconds)
                 outcome = self._agent.outcome(ended, call.result_file)
-                self._calls.append(Said(phase, outcome.answer, is_fix))
+                self._calls.append(PhaseAnswer(phase, outcome.answer, is_fix))
         except UnusableWork as error:
             raise _Over(Ending.FINISHED if is_fix else Ending.AGENT_FAILED, str(error)) from None
         if outcome.ending is Ending.USAGE_LIMIT:

@@ -11,7 +11,7 @@ from alembic.script import ScriptDirectory
 from sqlalchemy import Connection, select
 from sqlalchemy.exc import DBAPIError
 
-from bot.cli.checkup.finding import Finding, Skipped
+from bot.cli.doctor_checks.finding import Finding, Skipped
 from bot.core.errors import CrewError
 from bot.server.settings import Settings
 from bot.server.store import runners as seen
