@@ -27,7 +27,15 @@ class Unreachable(Exception):
     """The server is down, restarting or busy. Trying again may work."""
 
 
+class NotFromCrew(Unreachable):
+    """Something else answered, such as a proxy, so the reply says nothing about the runner or its job."""
+
+
 class Refused(Exception):
+    """The server turned the request down."""
+
+
+class LeaseLost(Refused):
     """The server wants no more of this job."""
 
 
@@ -39,13 +47,20 @@ class Client:
     def __init__(self, url: str, token: Callable[[], str]) -> None:
         self._url = url.rstrip("/")
         self._token = token
+        self._has_reached_crew = False
 
     def lease(self, runner: str, labels: tuple[str, ...] = ()) -> Lease | None:
         try:
             reply = self._send("POST", "lease", json=LeaseRequest(runner=runner, labels=labels).model_dump())
-            return None if reply.status_code == 204 else Lease.model_validate_json(reply.content)
+            lease = None if reply.status_code == 204 else Lease.model_validate(_document(reply))
         except Stopped:
             raise
+        except NotFromCrew as error:
+            if self._has_reached_crew:
+                raise  # the address is right, so this is an outage
+            raise CrewError(
+                f"No crew server answers at {self._url}: {error}. Check CREW_SERVER_URL."
+            ) from None
         except Refused as error:
             raise CrewError(f"The server at {self._url} refused this runner: {error}") from None
         except ValidationError:
@@ -53,16 +68,19 @@ class Client:
                 f"The reply from {self._url} is not a lease. "
                 "Check CREW_SERVER_URL, and that server and runner are the same version of crew."
             ) from None
+        self._has_reached_crew = True
+        return lease
 
     def heartbeat(self, lease: Lease, output: str, timeout: float) -> None:
-        self._send("POST", _route(lease, "heartbeat"), timeout, json=Heartbeat(log=output).model_dump())
+        beat = Heartbeat(log=output).model_dump()
+        _check_acknowledged(self._send("POST", _route(lease, "heartbeat"), timeout, json=beat))
 
     def bundle(self, lease: Lease) -> bytes:
         return self._send("GET", _route(lease, "bundle")).content
 
     def result(self, lease: Lease, result: JobResult, bundle: bytes | None) -> None:
         files = {"result": result.model_dump_json().encode()} | ({"bundle": bundle} if bundle else {})
-        self._send("POST", _route(lease, "result"), files=files)
+        _check_acknowledged(self._send("POST", _route(lease, "result"), files=files))
 
     def board(self, lease: Lease, path: str | None = None) -> Board:
         reply = self._send("GET", _route(lease, "board"), params={"path": path})
@@ -80,14 +98,17 @@ class Client:
             reply = requests.request(method, url, auth=self._sign, timeout=timeout, **body)
         except requests.RequestException as error:
             raise Unreachable(str(error)) from error
+        if reply.ok:
+            return reply
+        cause = _crews_cause(reply)
         if reply.status_code >= 500 or reply.status_code in (408, 429):
-            raise Unreachable(_cause(reply))
+            raise Unreachable(cause or _status(reply))
+        if cause is None:
+            raise NotFromCrew(_status(reply))
         if reply.status_code == 401:
             sent = "this run's identity" if self._token().count(".") == 2 else "CREW_RUNNER_TOKEN"
-            raise CrewError(f"The server at {self._url} refused {sent}: {_cause(reply)}")
-        if not reply.ok:
-            raise (Stopped if reply.status_code == 410 else Refused)(_cause(reply))
-        return reply
+            raise CrewError(f"The server at {self._url} refused {sent}: {cause}")
+        raise {409: LeaseLost, 410: Stopped}.get(reply.status_code, Refused)(cause)
 
     def _sign(self, request: requests.PreparedRequest) -> requests.PreparedRequest:
         """Given as `auth`, because a ~/.netrc entry would replace a plain header."""
@@ -115,8 +136,25 @@ def _route(lease: Lease, name: str) -> str:
     return f"jobs/{lease.job_id}/{name}?fence={lease.fence}"
 
 
-def _cause(reply: requests.Response) -> str:
+def _document(reply: requests.Response) -> object:
+    try:
+        return reply.json()
+    except ValueError:
+        raise NotFromCrew(f"{_status(reply)}, but not JSON") from None
+
+
+def _check_acknowledged(reply: requests.Response) -> None:
+    """A proxy's sign-in page is a 200 too, and must not pass for a delivery."""
+    if reply.status_code != 204:
+        _document(reply)
+
+
+def _crews_cause(reply: requests.Response) -> str | None:
     try:
         return str(reply.json()["error"])
     except (ValueError, KeyError, TypeError):
-        return f"HTTP {reply.status_code} {reply.reason}"
+        return None
+
+
+def _status(reply: requests.Response) -> str:
+    return f"HTTP {reply.status_code} {reply.reason}"

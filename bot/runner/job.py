@@ -7,7 +7,9 @@ import time
 from collections.abc import Callable
 from contextlib import closing, nullcontext, suppress
 from dataclasses import dataclass
+from itertools import count
 from pathlib import Path
+from typing import TypeVar
 
 from bot.core.errors import CrewError
 from bot.core.protocol import MAX_LOG_CHARACTERS, Ending, JobKind, JobResult, Lease
@@ -17,7 +19,15 @@ from bot.runner.agents.base import AgentUnavailable
 from bot.runner.board import JobBoard
 from bot.runner.board_socket import serve_board
 from bot.runner.cache import OutOfTime, cache_path, check_out, fetch, is_crews_own
-from bot.runner.client import Client, Refused, Stopped, Unreachable, retry_while_unreachable
+from bot.runner.client import (
+    Client,
+    LeaseLost,
+    NotFromCrew,
+    Refused,
+    Stopped,
+    Unreachable,
+    retry_while_unreachable,
+)
 from bot.runner.environment import Environments
 from bot.runner.folders import scratch
 from bot.runner.isolation import Sandbox
@@ -32,6 +42,8 @@ from bot.runner.workspace import Workspace
 log = logging.getLogger(__name__)
 HEARTBEAT_SECONDS = 2
 FULL_DISK_BYTES = 2**20  # with less left, a failure says nothing about the agent's work
+BLOCKED_TRIES = 10  # about 20 seconds
+T = TypeVar("T")
 
 
 @dataclass(frozen=True)
@@ -45,7 +57,7 @@ class Machine:
     jobs_folder: Path
     agent_command: str | None
     aborting: threading.Event
-    fail: Callable[[Exception], None]  # ends the runner
+    fail: Callable[[Exception], None]  # ends the runner, once its jobs are done
 
 
 class Job:
@@ -102,7 +114,7 @@ class Job:
         workspace = self._workspace(folder / "job", cached)
         bundle = folder / "input.bundle" if lease.has_bundle else None
         if bundle:
-            bundle.write_bytes(retry_while_unreachable(self._dropped)(machine.client.bundle, lease))
+            bundle.write_bytes(self._retry(lambda: machine.client.bundle(lease), until=self._dropped))
         try:
             cache = check_out(cached, lease, bundle, workspace.checkout, self._processes.seconds_left)
         except (GitError, OutOfTime) as error:
@@ -141,12 +153,31 @@ class Job:
         if self._machine.aborting.is_set():
             raise Killed
         result = self._redacted(result).but(seconds=time.monotonic() - self._started)
-        with suppress(Refused, Unreachable):
+        with suppress(CrewError, Refused, Unreachable):
             self._beat(HEARTBEAT_SECONDS)  # the last of the output
-        retry_while_unreachable(self._machine.aborting)(
-            self._machine.client.result, self._lease, result, bundle
-        )
+        client = self._machine.client
+        self._retry(lambda: client.result(self._lease, result, bundle), until=self._machine.aborting)
         return result.ending.value
+
+    def _retry(self, request: Callable[[], T], until: threading.Event) -> T:
+        """Repeats a request through an outage.
+
+        It gives up on one that a proxy blocks while heartbeats get through, such as too large an upload,
+        or the job would keep its lease for ever.
+        """
+        blocked = count(1)
+
+        def attempt() -> T:
+            try:
+                return request()
+            except NotFromCrew as error:
+                with suppress(Refused):
+                    self._beat(HEARTBEAT_SECONDS)
+                if next(blocked) >= BLOCKED_TRIES:
+                    raise Refused(f"something between the runner and the server answers {error}") from None
+                raise
+
+        return retry_while_unreachable(until)(attempt)
 
     def _redacted(self, result: JobResult) -> JobResult:
         """Reaches every string, so that a field added later is covered too."""
@@ -176,10 +207,12 @@ class Job:
                 pause = interval / 4
             except Stopped:
                 return self._processes.time_out()
-            except Refused as error:
+            except LeaseLost as error:
                 return self.drop(str(error))
-            except CrewError as error:
-                return self._machine.fail(error)
+            except (Refused, CrewError) as error:
+                # The lease still stands, so the job has that long to finish, or to be renewed after all.
+                self._machine.fail(CrewError(f"A heartbeat of job {self._lease.job_id} failed. {error}"))
+                pause = interval
         return None
 
     def _beat(self, timeout: float) -> None:

@@ -33,8 +33,9 @@ class Runner:
         self._draining = threading.Event()
         self._aborting = threading.Event()
         self._jobs: set[Job] = set()
-        # A signal's number, a slot's error, or None when a job ends. Safe to fill from a signal handler.
-        self._events: SimpleQueue[int | Exception | None] = SimpleQueue()
+        self._failure: Exception | None = None
+        # A signal's number, or None when a job ends or a slot fails. Safe to fill from a signal handler.
+        self._events: SimpleQueue[int | None] = SimpleQueue()
 
     def run(self, slots: int) -> None:
         for number in (signal.SIGTERM, signal.SIGINT):
@@ -47,6 +48,8 @@ class Runner:
                 self._supervise()
             finally:
                 self._abort()
+        if self._failure:
+            raise self._failure
 
     def _machine(self, folder: Path) -> Machine:
         settings = self._settings
@@ -58,7 +61,7 @@ class Runner:
             jobs_folder=folder,
             agent_command=self._agent_command,
             aborting=self._aborting,
-            fail=self._events.put,
+            fail=self._fail,
         )
 
     def _supervise(self) -> None:
@@ -68,8 +71,6 @@ class Runner:
                 event = self._events.get(timeout=1)  # a signal that lands on another thread wakes nobody
             except Empty:
                 continue
-            if isinstance(event, Exception):
-                raise event
             if event == signal.SIGINT or (event and terminated):
                 return
             if event:
@@ -77,6 +78,15 @@ class Runner:
                 self._draining.set()
                 if self._jobs:
                     log.info("stopping once the running jobs are done; signal again to kill them")
+
+    def _fail(self, error: Exception) -> None:
+        """Takes no more jobs, and keeps the error for the exit. Running jobs are paid for, so they go on."""
+        if not self._failure:
+            self._failure = error
+            if self._jobs:
+                log.error("stopping once the running jobs are done: %s", error)
+        self._draining.set()
+        self._events.put(None)
 
     def _abort(self) -> None:
         self._draining.set()
@@ -102,7 +112,7 @@ class Runner:
         except Unreachable:
             pass  # only raised once draining
         except Exception as error:
-            self._events.put(error)
+            self._fail(error)
 
     def _do(self, job: Job) -> None:
         self._jobs.add(job)

@@ -51,6 +51,7 @@ class Server:
         self.waiting, self.ids = queue.Queue(), itertools.count(1)
         self.results, self.bundles, self.inputs, self.logs = {}, {}, {}, defaultdict(str)
         self.faults = {}  # route name -> the status that it answers with
+        self.replies = {}  # route name, or a path -> a whole reply, as from a proxy or another version
         self.calls = defaultdict(int)
         self.lfs_objects = {}
         self.port = 0
@@ -113,6 +114,8 @@ class Server:
     def _admit(self):
         request = flask.request
         self.calls[request.endpoint] += 1
+        if reply := self.replies.get(request.endpoint) or self.replies.get(request.path):
+            return reply
         basic = base64.b64encode(f"x-access-token:{self.lease_token}".encode()).decode()
         for_git = request.path.startswith(("/git/", "/lfs/"))
         expected = f"Basic {basic}" if for_git else f"Bearer {self.runner_token}"
