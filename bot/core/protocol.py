@@ -10,7 +10,10 @@ Every request carries `Authorization: Bearer <runner token>`. A refusal is `{"er
     POST /runner/jobs/<id>/board?fence=N        files `post` (Posting) and `bundle` -> BoardPost, or 422
 
 A job route answers 409 once the lease is lost, and 410 once a build is to stop and send what it has.
- Sending a result twice is harmless.
+Sending a result twice is harmless.
+
+A server serves every protocol from `OLDEST_PROTOCOL` up to its own. A runner ignores keys that it doesn't
+know, so an order that depends on a new key or value must raise its `min_protocol`.
 """
 
 from collections.abc import Mapping
@@ -22,6 +25,7 @@ from bot.core.board.posts import BoardPost
 from bot.core.model import Value
 
 PROTOCOL_VERSION = 1
+OLDEST_PROTOCOL = 1
 BUNDLE_REF = "refs/crew/work"
 MAX_BUNDLE_BYTES = 50 * 2**20
 MAX_RESULT_BYTES = 2**20
@@ -82,6 +86,7 @@ class Order(Value):
     stall_seconds: float | None = None
     budget_usd: float | None = None
     labels: tuple[str, ...] = ()  # a runner must have them all
+    min_protocol: int = OLDEST_PROTOCOL  # the lowest that a runner may speak to be given this
 
 
 class LeaseRequest(Value):

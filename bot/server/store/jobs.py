@@ -8,7 +8,7 @@ from sqlalchemy import ColumnElement, Connection, case, delete, func, insert, se
 
 from bot.core.lifecycle.actions import NewJob
 from bot.core.lifecycle.records import FOLLOW_UPS, JobStatus
-from bot.core.protocol import Ending, JobKind, JobResult, Order
+from bot.core.protocol import OLDEST_PROTOCOL, Ending, JobKind, JobResult, Order
 from bot.server.store.database import upsert
 from bot.server.store.tables import bundles, jobs, repositories
 from bot.server.store.tokens import Credential
@@ -17,6 +17,8 @@ KEPT_LOG_CHARACTERS = 200_000
 OTHERS_FIRST_SECONDS = 10  # or a broken runner, being idle, would use up all of a job's tries
 ANYONE = Credential("CREW_RUNNER_TOKEN")
 KEPT_BACKGROUND_JOBS = 200
+# Marks a job's lowest protocol in its `labels` column. No label of a config can have these signs.
+_NEEDS_PROTOCOL = "protocol>="
 
 
 class LeaseLost(Exception):
@@ -50,7 +52,7 @@ def add(db: Connection, repository: int, run: int, job: NewJob, bundle: bytes | 
         "reserved_usd": job.order.budget_usd or 0,
         "not_before": now + job.delay_seconds,
         "background": job.background,
-        "labels": " ".join(sorted(job.order.labels)).lower(),
+        "labels": _write_needs(job.order),
     }
     fixed = {"repository": repository, "run": run, "key": job.key, "kind": job.order.kind}
     adding = upsert(db, jobs).values(fence=0, losses=0, log="", **fixed, **row)
@@ -62,6 +64,21 @@ def add(db: Connection, repository: int, run: int, job: NewJob, bundle: bytes | 
         db.execute(delete(bundles).where(bundles.c.job == id))
         if bundle:
             db.execute(insert(bundles).values(job=id, direction="to runner", content=bundle))
+
+
+def _write_needs(order: Order) -> str:
+    protocol = [f"{_NEEDS_PROTOCOL}{order.min_protocol}"] if order.min_protocol > OLDEST_PROTOCOL else []
+    return " ".join([*sorted(order.labels), *protocol]).lower()
+
+
+def _read_needs(column: str) -> tuple[list[str], int]:
+    """The labels and the lowest protocol that a job's runner must have."""
+    labels, _, protocol = column.partition(_NEEDS_PROTOCOL)
+    return labels.split(), int(protocol or OLDEST_PROTOCOL)
+
+
+def min_protocol(db: Connection, id: int) -> int:
+    return _read_needs(db.scalar(select(jobs.c.labels).where(jobs.c.id == id)) or "")[1]
 
 
 def _forget_background(db: Connection, run: int) -> None:
@@ -96,11 +113,12 @@ def lease(
     seconds: float,
     credential: Credential = ANYONE,
     labels: Sequence[str] = (),
+    protocol: int = OLDEST_PROTOCOL,
 ) -> Leased | None:
     held = {"runner": runner, "credential": credential.name, "started_at": now, "expires_at": now + seconds}
     taking = update(jobs).values(status=JobStatus.LEASED, fence=jobs.c.fence + 1, **held)
     taking = taking.returning(jobs.c.id, jobs.c.fence, jobs.c.repository, jobs.c.order)
-    while id := _next_in_line(db, runner, now, credential, {label.lower() for label in labels}):
+    while id := _next_in_line(db, runner, now, credential, {label.lower() for label in labels}, protocol):
         if job := db.execute(taking.where(jobs.c.id == id, _available(now))).first():
             break
     else:
@@ -115,7 +133,7 @@ def lease(
 
 
 def _next_in_line(
-    db: Connection, runner: str, now: float, credential: Credential, labels: set[str]
+    db: Connection, runner: str, now: float, credential: Credential, labels: set[str], protocol: int
 ) -> int | None:
     """The repository with the fewest jobs running goes first, and within it the short verify jobs."""
     kinds = (jobs.c.repository, jobs.c.labels, jobs.c.background, jobs.c.kind)
@@ -125,9 +143,14 @@ def _next_in_line(
     if credential.repositories is not None:
         heads = heads.where(jobs.c.repository.in_(credential.repositories))
     if credential.job:
-        # It was started for this job, so labels don't matter.
-        return credential.job if db.scalar(heads.where(jobs.c.id == credential.job)) else None
-    if not (fitting := [job for job in db.execute(heads) if labels.issuperset(job.labels.split())]):
+        heads = heads.where(jobs.c.id == credential.job)
+
+    def fits(needs: str) -> bool:
+        wanted, lowest = _read_needs(needs)
+        # A runner that was started for this job needs no labels.
+        return protocol >= lowest and (bool(credential.job) or labels.issuperset(wanted))
+
+    if not (fitting := [job for job in db.execute(heads) if fits(job.labels)]):
         return None
     running = Counter(db.scalars(select(jobs.c.repository).where(jobs.c.status == JobStatus.LEASED)))
     return int(

@@ -46,9 +46,7 @@ def routes(services: Services) -> Blueprint:
     @blueprint.post("/lease")
     def lease() -> Response:
         asking = parse(LeaseRequest, request.get_data())
-        if asking.protocol != protocol.PROTOCOL_VERSION:
-            versions = f"protocol {asking.protocol}, but the server speaks {protocol.PROTOCOL_VERSION}"
-            abort(400, f"This runner speaks {versions}: install the same version of crew on both.")
+        _check_protocol(services, asking.protocol)
         with services.engine.begin() as db:
             runners.note(db, asking, g.credential, time())
         deadline, background = monotonic() + asking.wait_seconds, services.background
@@ -93,6 +91,19 @@ def routes(services: Services) -> Blueprint:
     return blueprint
 
 
+def _check_protocol(services: Services, spoken: int) -> None:
+    if not protocol.OLDEST_PROTOCOL <= spoken <= protocol.PROTOCOL_VERSION:
+        older = "server" if spoken > protocol.PROTOCOL_VERSION else "runner"
+        versions = f"protocol {spoken}, but the server speaks {protocol.PROTOCOL_VERSION}"
+        abort(400, f"This runner speaks {versions}: upgrade the {older} to the same version of crew.")
+    if g.credential.job:  # a runner on Actions can take no other job, so it would wait in vain
+        with services.engine.connect() as db:
+            needed = jobs.min_protocol(db, g.credential.job)
+        if spoken < needed:
+            versions = f"protocol {spoken}, but its job needs {needed}"
+            abort(400, f"This runner speaks {versions}: point CREW_SOURCE at the server's version of crew.")
+
+
 def _dismiss_if_job_is_gone(services: Services) -> None:
     if g.credential.job:
         with services.engine.connect() as db:
@@ -110,7 +121,7 @@ def _grant(services: Services, asking: LeaseRequest) -> Lease | None:
     def attempt() -> jobs.Leased | None:
         credential = authenticate(services)  # it may have been revoked during the wait
         with services.engine.begin() as db:
-            return jobs.lease(db, asking.runner, time(), seconds, credential, asking.labels)
+            return jobs.lease(db, asking.runner, time(), seconds, credential, asking.labels, asking.protocol)
 
     if not (job := services.background.offers.take(any_queued, attempt)):
         return None
