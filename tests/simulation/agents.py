@@ -1,0 +1,192 @@
+"""Runners and their agents: every way in which a job can end, through the real queue and the real board."""
+
+import re
+from dataclasses import dataclass
+
+from sqlalchemy import insert, select
+
+from bot.core.board import rules
+from bot.core.board.posts import Posting, open_requests
+from bot.core.errors import CrewError
+from bot.core.protocol import Answer, Ending, JobKind, JobResult, Noticed, ProposedTask, Step
+from bot.server.store import jobs, posts, runs, tables
+from bot.server.store.tokens import Credential
+from tests.simulation.git import MARKERS
+from tests.simulation.github import is_red
+from tests.simulation.server import REPOSITORY
+
+PAUSE_SECONDS = 300
+_ANY = ("setup_failed", "runner_failed", "lost", "timed_out")
+_AGENT = (*_ANY, "agent_failed", "usage_limit", "question", "costly")
+ENDINGS = {
+    JobKind.VERIFY: (*_ANY, "flaky"),
+    JobKind.SCOUT: (*_AGENT, "nothing", "split"),
+    JobKind.REVIEW: (*_AGENT, "nothing", "rejects"),
+    JobKind.BUILD: (
+        *_AGENT,
+        *(
+            "nothing",
+            "broken",
+            "broken",
+            "broken",
+            "stray",
+            "port",
+            "changelog",
+            "leak",
+            "huge",
+            "damaged",
+            "notices",
+        ),
+        *("needs", "gives_up", "claims", "contract", "syncs"),
+    ),
+}
+
+
+def scope_in(prompt):
+    listed = re.search(r"## Scope\n\n.*\n((?:- .*\n)+)", prompt)
+    return [line[2:] for line in listed[1].splitlines()] if listed else []
+
+
+@dataclass
+class Lease:
+    job: jobs.Leased
+    run: object  # as it was then
+    task: str
+
+
+class Agents:
+    def __init__(self, world):
+        self.world, self.git, self.clock, self.engine = world, world.git, world.clock, world.server.engine
+        self.leases, self.orders = [], []
+
+    def take(self, run, job):
+        with self.engine.begin() as db:
+            leased = jobs.lease(
+                db, f"runner {self.clock()}", self.clock(), 1e9, Credential("any", job=job.id)
+            )
+        if leased:
+            self.leases.append(Lease(leased, run, job.task))
+            self.orders.append((run.issue, leased.order))
+        return leased and self.leases[-1]
+
+    def lose(self, job):
+        """As a runner on Actions that never starts, however often it is sent for."""
+        with self.engine.begin() as db:
+            losses = db.scalar(select(tables.jobs.c.losses).where(tables.jobs.c.id == job.id))
+            while jobs.lose(db, job.id, losses, "any", "The runner never started.", self.clock()):
+                losses += 1
+
+    def finish(self, lease, how):
+        self.leases.remove(lease)
+        order, commit = lease.job.order, None
+        ending = Ending(how) if how in tuple(Ending) else Ending.FINISHED
+        answer = Answer(question="Which one?" * (how == "question"), cost_usd=6 if how == "costly" else 0.25)
+        result = JobResult(ending=ending, answer=answer, detail="" if ending is Ending.FINISHED else how)
+        if how == "usage_limit":
+            result = result.but(resume_at=self.clock.now + PAUSE_SECONDS)
+        if how not in ("setup_failed", "runner_failed"):
+            result, commit = getattr(self, f"_{order.kind}")(lease, how, result)
+        bundle = b"damaged" if how == "damaged" and commit else commit and commit.encode()
+        try:
+            with self.engine.begin() as db:
+                jobs.finish(db, lease.job.id, lease.job.fence, result, bundle, self.clock())
+        except jobs.LeaseLost:
+            pass
+
+    def _verify(self, lease, how, result):
+        red = is_red(lines := self.git.lines(lease.job.order.commit)) != (how == "flaky")
+        log = "\n".join(f"FAILED {line.replace(' ', '_')}" for line in sorted(lines) if is_red([line]))
+        step = Step(name="test", command="test", exit_code=int(red), log=log)
+        return result.but(steps=(step,), answer=Answer()), None
+
+    def _scout(self, lease, how, result):
+        halves = [ProposedTask(id=name, title=f"Part {name}", scope=(f"src/{name}.py",)) for name in "ab"]
+        found = {"nothing": {}, "split": {"tasks": tuple(halves)}}.get(how, {"scope": ("src/c.py",)})
+        return result.but(answer=result.answer.but(**found)), None
+
+    def _review(self, lease, how, result):
+        verdict = "FIX FIRST" if how == "rejects" else "SHIP" * (how in ("good", "costly"))
+        result, start = result.but(answer=result.answer.but(verdict=verdict)), lease.job.order.commit
+        test = {f"tests/test_{lease.run.issue}.py": (self._line(lease, "test"),)}
+        return result, self.git.commit(self.git.written(start, test), (start,)) if how == "rejects" else None
+
+    def _build(self, lease, how, result):
+        order = lease.job.order
+        if how == "nothing":
+            return result, None
+        scope = [path.strip('"') for path in scope_in(order.prompt)] or ["**"]
+        path = scope[0] if scope[0].endswith((".py", ".md")) else f"src/for_{lease.run.issue}.py"
+        files = self._mended(lease, self.git.files(order.commit))
+        extra = {"broken": "BROKEN", "port": "PORT"}.get(how)
+        for where, word in (
+            (path, "work"),
+            (path, extra),
+            ("CHANGELOG.md", how == "changelog" and "news"),
+            ("stray/my notes.txt", how == "stray" and "stray"),
+        ):
+            if word:
+                files[where] = (*files.get(where, ()), self._line(lease, word))
+        if how == "huge":
+            files[path] += ("HUGE",)
+        result = result.but(leaks=(path,) * (how == "leak"))
+        if how == "notices":
+            result = result.but(answer=result.answer.but(noticed=(Noticed(title=f"{path} leaks"),)))
+        return self._use_board(lease, how, result, files)
+
+    def _mended(self, lease, files):
+        """Without conflict markers, and without what this run did wrong before."""
+        branch, owners = lease.run.root.branch, self.world.owners
+
+        def is_wrong(line):
+            ours = owners.get(line, ("",))[0] == branch
+            return line in (*MARKERS, "HUGE") or (ours and line.startswith(("BROKEN", "PORT", "stray")))
+
+        kept = {path: tuple(line for line in lines if not is_wrong(line)) for path, lines in files.items()}
+        return {path: lines for path, lines in kept.items() if lines}
+
+    def _use_board(self, lease, how, result, files):
+        start, run = lease.job.order.commit, lease.run
+        contracts = [path for lane in run.lanes if lane.spec.contract for path in lane.spec.scope]
+        others = [path for lane in run.lanes if lane.key != lease.task for path in lane.spec.scope]
+        for request in open_requests(run.posts):
+            if request.to == lease.task:
+                self._post(lease, Posting(type="ANSWER", re=request.number, text="Done."))
+        if how == "needs":
+            self._post(
+                lease, Posting(type="NEED", paths=(*contracts, *others, "src/d.py")[:1], text="A field")
+            )
+        if how == "gives_up":
+            self._post(lease, Posting(type="BLOCKED", text="No idea"))
+        if how == "claims":
+            self._post(lease, Posting(type="CLAIM", paths=("src/d.py",)))
+            self._post(lease, Posting(type="RELEASE", paths=("src/d.py",)))
+        if how == "syncs" and (tip := next((p.commit for p in reversed(run.posts) if p.commit), None)):
+            base = self.git.merge_base(tip, start)
+            if base and not (merged := self.git.merge(base, tip, self.git.tree(files))).conflicts:
+                files, result = self.git.files(merged.tree), result.but(synced=tip)
+        commit = self.git.commit(self.git.tree(files), (start,))
+        if how == "contract":
+            self._post(
+                lease,
+                Posting(type="CONTRACT", text="Changed", paths=scope_in(lease.job.order.prompt)[:1]),
+                commit,
+            )
+        return result, commit
+
+    def _post(self, lease, posting, commit=None):
+        """As the board's route does."""
+        with self.engine.begin() as db:
+            try:
+                jobs.renew(db, lease.job.id, lease.job.fence, 1e12)
+                every = runs.open_runs(db, REPOSITORY)
+                found = ((run, job) for run in every for job in run.jobs.values() if job.id == lease.job.id)
+                run, job = next(found)
+                post = posts.append(db, run.id, rules.admit(posting, job, run, every))
+            except (CrewError, jobs.LeaseLost, jobs.Stopped):
+                return
+            if commit:
+                row = {"job": job.id, "direction": f"checkpoint-{post.number}", "content": commit.encode()}
+                db.execute(insert(tables.bundles).values(row))
+
+    def _line(self, lease, word):
+        return self.world.new_line(word, lease.run.root.branch, lease.task)

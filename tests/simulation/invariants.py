@@ -1,0 +1,327 @@
+"""The nine things that must hold after every step, judged by what GitHub and the runners saw."""
+
+import re
+from collections import Counter
+from itertools import combinations
+
+from sqlalchemy import select
+
+from bot.core.backlog.closing import closes
+from bot.core.config import read_config
+from bot.core.errors import CrewError
+from bot.core.lifecycle import questions as q
+from bot.core.report.markdown import issue_comment
+from bot.core.scope import scope_of
+from bot.server.store import tables
+from tests.simulation.adapters import FROM_GIT
+from tests.simulation.agents import scope_in
+from tests.simulation.github import NAME
+
+PASSES_TO_REPORT = 3
+_LISTED = re.compile(r"^(?:### Task \w+: |- \[ \] )(\w+ \w+)", re.MULTILINE)
+
+
+class Violation(AssertionError):
+    def __init__(self, number, what):
+        super().__init__(f"invariant {number}: {what}")
+        self.kind = number, re.sub(r"\d+", "N", what.partition(":")[0])
+
+
+def require(condition, number, what):
+    if not condition:
+        raise Violation(number, what)
+
+
+class Invariants:
+    def __init__(self, world):
+        self.world, self.git, self.hub = world, world.git, world.github
+        self.failing = Counter()  # passes in a row, by issue
+        self.answered = set()  # comments that had an effect or a reply
+        self.scopes = {}  # of builds, by their run's id and their key
+        self.targets = {}  # the branches that each run has built on
+        self.finished = {}  # the runs that ended in this pass
+
+    def after_restore(self):
+        self.failing.clear()
+        self.scopes.clear()
+
+    def after_pass(self):
+        world, server = self.world, self.world.server
+        for error in server.errors:
+            raise Violation(1, f"a rule raised {type(error).__name__}: {error}") from error
+        ended = [save.run for save, _, _ in server.saves if save.finish]
+        for save, before, now in server.saves:
+            self._note(save, before)
+            self._agents_start_within_limits(save, before, now)
+        stuck, calm = server.stuck, not world.faults.struck
+        self._trouble_is_its_own_and_is_reported(stuck, calm)
+        if calm and not stuck and (server.saves or server.connection.writes):
+            self._a_second_pass_writes_nothing()
+            calm = not world.faults.struck and not server.stuck
+        world.runs = server.runs if calm else self._stored()
+        self._one_of_each()
+        for run in (*world.runs, *ended):
+            self._counts_are_within_limits(run)
+            if run.kind == "work":
+                self._branches_hold_only_their_own(run)
+                if calm and not stuck and run.report:
+                    self._a_pass_is_current(run)
+                    self._closes_and_done_are_true(run)
+
+    def _stored(self):
+        from bot.server.store import runs
+        from tests.simulation.server import REPOSITORY
+
+        with self.world.server.engine.connect() as db:
+            return runs.open_runs(db, REPOSITORY)
+
+    def _config(self):
+        try:
+            return read_config(
+                FROM_GIT[q.Content](self.git, q.Content(self.hub.branches["main"], ".github/crew.yml"))
+            )
+        except CrewError:
+            return None
+
+    def _note(self, save, before):
+        for job in save.start:
+            if job.order.kind == "build":
+                own = [path for path in scope_in(job.order.prompt) if path not in ("CHANGELOG.md", "TODO.md")]
+                self.scopes[save.run.issue, job.key] = scope_of(tuple(own))
+        if save.run:
+            self.targets.setdefault(save.run.root.branch, set()).add(save.run.root.target)
+        if save.consume and save.consume.startswith("comment:") and save.run:
+            old = before.run_of(save.run.issue)
+            if (
+                not old
+                or save.run != old.but(approver=save.run.approver, forced=save.run.forced)
+                or (save.run.forced != old.forced and old.root.state == "waiting")
+            ):
+                self.answered.add(int(save.consume.split(":")[1]))
+
+    # 1
+
+    def _a_second_pass_writes_nothing(self):
+        server, faults = self.world.server, self.world.faults
+        later, alarm = (faults.at_call, faults.at_write), server.alarm
+        faults.at_call, faults.at_write = {}, {}
+        server.run_pass()
+        faults.at_call, faults.at_write = later
+        if alarm and alarm <= self.world.clock.now:
+            return self.after_pass()
+        wrote = [*server.connection.writes, *(save for save, _, _ in server.saves)]
+        return require(not wrote, 1, f"a pass with nothing new wrote: {wrote!r:.600}")
+
+    # 2
+
+    def _one_of_each(self):
+        reports = Counter(c.issue for c in self.hub.comments.values() if c.body.endswith("crew:report -->"))
+        require(max(reports.values(), default=0) < 2, 2, "an issue has two reports")
+        branches = (p.branch for p in self.hub.pulls.values() if p.open and "--" not in p.branch)
+        issues = Counter(branch.partition("-")[0] for branch in branches)
+        require(max(issues.values(), default=0) < 2, 2, f"an issue has two open PRs: {issues}")
+        builds = [(run.issue, job.key) for run in self.world.runs for job in run.jobs.values() if job.open]
+        for one, other in combinations([build for build in builds if build in self.scopes], 2):
+            path = self.scopes[one].overlap(self.scopes[other])
+            require(not path, 2, f"two builds hold one path: {one} and {other}, {path}")
+
+    # 3
+
+    def _a_pass_is_current(self, run):
+        if not run.report.headline.startswith("✅") or run.root.state != "passed":
+            return
+        pull = self.hub.pulls[run.root.pull]
+        require(
+            pull.open and pull.head == run.report.commit, 3, f"a PASS is not for the PR's head: #{run.issue}"
+        )
+        require(pull.target == run.root.target, 3, f"a PASS is for another target: #{run.issue}")
+        base = self.git.merge_base(tip := self.hub.branches[pull.target], pull.head)
+        require(base and base != pull.head, 3, f"a PASS is for a PR that can't be merged: #{run.issue}")
+        orders = (order for issue, order in self.world.agents.orders if issue == run.issue)
+        given = "\n".join(o.prompt for o in orders if o.kind != "scout" and "## The change" not in o.prompt)
+        for words in self._asked_for(run):
+            require(words in given, 3, f"a PASS is for text that no agent was given: #{run.issue}, {words}")
+        if not self.world.restored_at:
+            people = self.world.by_people[run.root.branch]
+            brought = self.git.ancestors[pull.head] - self.git.ancestors[tip] - people
+            require(not brought & self.world.dropped, 6, f"a dropped commit would come back: #{run.issue}")
+            for line in self.git.lines(pull.head) - self.git.lines(base) - people:
+                ours = self.world.owners.get(line, (run.root.branch,))[0] == run.root.branch
+                require(ours, 6, f"a PR shows a change that is not its own: #{run.issue}, {line}")
+
+    def _asked_for(self, run):
+        unticked = re.sub(r"(?m)^- \[x\].*$", "", run.body)
+        return [*_LISTED.findall(unticked), *re.findall(r"detail\d+\.", unticked)]
+
+    # 4
+
+    def _closes_and_done_are_true(self, run):
+        pull = self.hub.pulls.get(run.root.pull)
+        if pull and pull.open and run.issue in closes(pull.body, NAME) and self._is_up_to_date(run):
+            owners = {self.world.owners.get(line) for line in self.git.lines(pull.head)}
+            for lane in run.lanes:
+                by_hand = lane.pull or lane.touched or lane.spec.review_only
+                is_in = lane.state == "merged" and (by_hand or (run.root.branch, lane.key) in owners)
+                require(is_in, 4, f"a PR closes its issue without a task: #{run.issue}, task {lane.key}")
+        if "**Done" in run.report.headline or (run.root.ended and "Close this issue" in run.report.headline):
+            ours = {
+                x for x in self.git.lines(pull.head) if self.world.owners.get(x, ("",))[0] == run.root.branch
+            }
+            missing = {line for line in ours if line.startswith("work")} - self.hub.lines_ever[run.base]
+            require(
+                pull.merged and not missing, 4, f"a run is over with its work not on the base: #{run.issue}"
+            )
+
+    def _is_up_to_date(self, run):
+        """After a restore, GitHub may show what a run that is now forgotten wrote."""
+        posted = (c for c in self.hub.comments.values() if c.issue == run.issue and "crew:report" in c.body)
+        return any(comment.updated_at > self.world.restored_at for comment in posted)
+
+    # 5
+
+    def on_merge(self, number, head):
+        pull = self.hub.pulls[number]
+        issue = int(re.match(r"crew/(\d+)", pull.branch)[1])
+        run = self.world.run(issue)
+        require(run.root.verdict.outcome == "PASS" and run.root.verdict.commit == head, 5, "merged no PASS")
+        if self.world.faults.struck or (self._config() and self._config().auto_merge):
+            return
+        asked = [
+            said.head
+            for said in self.world.commands
+            if (said.issue, said.comment.body) == (issue, "/crew merge")
+        ]
+        on_base = self.hub.lines_ever[pull.target]
+        seen = any(self.git.lines(head) <= self.git.lines(one) | on_base for one in asked if one)
+        require(seen, 5, f"merged a commit that nobody asked for: #{issue}")
+
+    # 6
+
+    def _branches_hold_only_their_own(self, run):
+        name = run.root.branch
+        for tip in filter(None, (self.hub.branches.get(task.branch) for task in run.tasks if task.round)):
+            others = {
+                x for x in self.git.lines(tip) if self.world.owners.get(x, (None,))[0] not in (None, name)
+            }
+            inherited = (self.hub.lines_ever[target] for target in self.targets[name] | {"main"})
+            foreign = others.difference(self.world.by_people[name], *inherited)
+            require(not foreign, 6, f"a branch holds another run's work: #{run.issue}, {foreign}")
+
+    # 7
+
+    def _counts_are_within_limits(self, run):
+        for task in run.tasks:
+            within = 0 <= task.attempts <= task.allowance and 0 <= task.follow_ups <= 3
+            require(within, 7, f"a count is out of bounds: #{run.issue} has {task.attempts} attempts")
+
+    def _agents_start_within_limits(self, save, before, now):
+        if not any(job.order.kind != "verify" for job in save.start):
+            return
+        jobs = [(run, job) for run in before.runs for job in run.jobs.values() if job.finished_at]
+        spent = sum(job.cost_usd or 0 for _, job in jobs if job.finished_at >= now - now % 86_400)
+        if (config := self._config()) and not self.world.faults.struck:
+            require(
+                spent < config.budget.day, 7, f"an agent job started past the budget: {save.start[0].key}"
+            )
+        for run, job in jobs:
+            task = next((task for task in run.tasks if task.key == job.task), None)
+            asked = max(each.asked_at for each in (*run.tasks, *save.run.tasks))
+            paused = task and job.result and (job.result.resume_at or 0) > now and asked < job.finished_at
+            require(not paused, 7, f"an agent job started during a pause: {save.start[0].key}")
+
+    # 8
+
+    def _trouble_is_its_own_and_is_reported(self, stuck, calm):
+        self.failing = Counter({issue: self.failing[issue] + 1 for issue in stuck if calm})
+        lasting = self.world.faults.lasting
+        for issue, passes in self.failing.items():
+            broken = {self._issue_of(number) for _, number in lasting}
+            require(broken & self._linked(issue), 8, f"an issue is held up by another's trouble: #{issue}")
+            can_post = not {("comment", issue), ("write", issue)} & lasting and issue in self.hub.issues
+            if passes >= PASSES_TO_REPORT and can_post:
+                shown = re.search("not accessible|answered 50", self.world.report(issue))
+                require(shown, 9, f"a step keeps failing and the report doesn't say so: #{issue}")
+
+    def _issue_of(self, number):
+        pull = self.hub.pulls.get(number)
+        return int(re.match(r"crew/(\d+)", pull.branch)[1]) if pull else number
+
+    def _linked(self, number):
+        """The issue with all that it depends on, or is or was stacked on."""
+        found = [self._issue_of(number)]
+        for each in found:
+            run, issue = each and self.world.run(each), self.hub.issues.get(each)
+            named = re.findall(r"#(\d+)", f"{issue and issue.body} {run and run.body}")
+            named += re.findall(r"crew/(\d+)", str(run and self.targets.get(run.root.branch)))
+            more = {*map(int, named), *self.hub.children[each], *self.hub.blocked_by[each]}
+            found += more - set(found)
+        return set(found)
+
+    # 9
+
+    def at_rest(self):
+        world = self.world
+        require(
+            not world.server.stuck, 9, f"a step still fails after the faults stopped: {world.server.stuck}"
+        )
+        waits = {}
+        for run in world.runs:
+            require(run.kind == "work" and run.report, 9, f"a run never ended or reported: #{run.issue}")
+            line = run.report.headline
+            require(
+                not line.startswith(("🔨", "🔎")), 9, f"a run rests at no named wait: #{run.issue}, {line}"
+            )
+            require(
+                not re.search("for a scout|free slot|running jobs", line),
+                9,
+                f"a run waits for nothing: {line}",
+            )
+            if self._is_up_to_date(run):
+                shown = world.report(run.issue).startswith(issue_comment(run.report))
+                require(shown, 9, f"GitHub shows an old report: #{run.issue}")
+            if found := re.search(r"Waiting for #(\d+), which (holds|it depends)", line):
+                waits[run.issue] = int(found[1])
+        for issue in waits:
+            chain = [issue]
+            while chain[-1] in waits and len(chain) <= len(waits):
+                chain.append(waits[chain[-1]])
+            require(issue not in chain[1:], 9, f"runs wait for each other: {chain}")
+        for issue in self.hub.issues.values():
+            if issue.open and not issue.is_pull and "crew:ready" in issue.labels:
+                require(
+                    "write access" in "".join(self.hub.said(issue.number)),
+                    9,
+                    f"a label was not taken: #{issue.number}",
+                )
+        for said in world.commands:
+            self._had_an_effect_or_a_reply(said)
+
+    def _had_an_effect_or_a_reply(self, said):
+        comment, world = said.comment, self.world
+        if said.issue not in self.hub.issues or comment.created_at < world.restored_at:
+            return
+        if any(f"crew:comment:{comment.id}:" in body for body in self.hub.said(comment.issue)):
+            return
+        name, _, text = comment.body.removeprefix("/crew ").partition(" ")
+        if name == "status":
+            with world.server.engine.connect() as db:
+                keys = select(tables.events.c.key).where(
+                    tables.events.c.key.startswith(f"comment:{comment.id}:")
+                )
+                return require(db.scalar(keys), 9, "a command was never read: /crew status")
+        require(comment.id in self.answered, 9, f"/crew {name} had no effect and no reply: #{said.issue}")
+        run = next(
+            (run for run in world.runs if run.issue == said.issue and run.started_at < comment.created_at),
+            None,
+        )
+        if run and run.report.headline.startswith("✅"):
+            if name == "fix":
+                given = any(text in order.prompt for order in world.orders(said.issue))
+                require(given, 9, f"/crew fix reached no agent: #{said.issue}")
+            latest = not any(
+                x.comment.body == comment.body and x.comment.id > comment.id for x in world.commands
+            )
+            if name == "merge" and latest:
+                told = re.search("not merged this|merge queue", world.report(said.issue))
+                require(told, 9, f"/crew merge was dropped in silence: #{said.issue}")
+        return None

@@ -1,0 +1,408 @@
+"""A repository, its people, runners and crew, all in memory.
+
+Each step is something that can happen. crew then takes a pass, and the invariants are checked. A step that
+can't happen just now, such as merging a PR that is not there, does nothing: so any story can be shortened.
+"""
+
+from collections import defaultdict
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from functools import wraps
+
+from bot.core.lifecycle.facts import READY, WORKING, Sighting
+from bot.server.github.client import Refused, Unavailable
+from bot.server.store import events, runs
+from tests.simulation.adapters import Connection
+from tests.simulation.agents import ENDINGS, Agents
+from tests.simulation.faults import Crash, Faults
+from tests.simulation.git import Git
+from tests.simulation.github import OUTSIDER, WRITER, GitHub
+from tests.simulation.invariants import Invariants, Violation
+from tests.simulation.server import REPOSITORY, Clock, Server, Unbounded
+
+CONFIG_PATH = ".github/crew.yml"
+STEP_SECONDS = 3
+MOST_ROUNDS = 200  # of jobs and alarms, to come to rest
+FILES = {f"src/{name}.py": (f"{name} = 1",) for name in "abc"} | {"CHANGELOG.md": ("# Changes",)}
+
+
+@dataclass
+class Said:
+    """A command from a writer."""
+
+    comment: object
+    issue: int
+    head: str | None  # of the issue's PR at that moment
+
+
+def step(happen):
+    @wraps(happen)
+    def take(world, *arguments, **options):
+        def now():
+            world.clock.now += STEP_SECONDS
+            with suppress(Refused, Absent):
+                happen(world, *arguments, **options)
+
+        if world.racing is not None:
+            world.faults.at_call[world.racing], world.racing = now, None
+            return
+        now()
+        if world.missed:
+            world.missed -= 1
+        else:
+            world.take_pass()
+
+    return take
+
+
+class Absent(Exception):
+    """What the step is about is not there."""
+
+
+def _found(thing):
+    if not thing:
+        raise Absent
+    return thing
+
+
+class World:
+    def __init__(self, config="", ci=True, files=None):
+        self.clock, self.git, self.faults = Clock(), Git(), Faults()
+        texts = {path: tuple(text.splitlines()) for path, text in (files or {}).items()}
+        first = self.git.commit(self.git.tree(FILES | texts | _config(config)), ())
+        self.github = GitHub(self.git, self.clock, first, ci)
+        self.invariants = Invariants(self)
+        self.server = Server(Connection(self.github, self.faults, self.invariants.on_merge), self.clock)
+        self.agents, self.runs = Agents(self), ()
+        self.owners = {}  # of each line that was written: a run's branch and a task's key
+        self.by_people = defaultdict(set)  # the lines and commits that they put on each issue's branches
+        self.dropped, self.commands = set(), []
+        self.missed, self.racing, self.backup, self.restored_at = 0, None, None, 0
+
+    def take_pass(self):
+        try:
+            self.server.run_pass()
+            self.invariants.after_pass()
+        except Unbounded:
+            raise Violation(1, "a pass did not end") from None
+
+    # What a story can read.
+
+    def run(self, issue):
+        """The issue's latest run, open or not."""
+        with self.server.engine.connect() as db:
+            return runs.latest(db, REPOSITORY, issue)
+
+    def report(self, issue):
+        reports = [body for body in self.github.said(issue) if body.endswith("<!-- crew:report -->")]
+        return reports[0] if reports else ""
+
+    def headline(self, issue):
+        return self.report(issue).partition("\n")[0]
+
+    def replies(self, number):
+        return [body for body in self.github.said(number) if body != self.report(number)]
+
+    def pull(self, issue, task=None):
+        """The newest PR of the issue, or of one of its tasks."""
+        pulls = (p for p in reversed(self.github.pulls.values()) if _is_branch_of(p.branch, issue, task))
+        return next(pulls, None)
+
+    def read(self, branch, path):
+        return self.git.files(self.github.branches[branch]).get(path)
+
+    def orders(self, issue, kind="build"):
+        """Those that runners took."""
+        return [order for number, order in self.agents.orders if (number, order.kind) == (issue, kind)]
+
+    def new_line(self, word, branch=None, task=None):
+        line = f"{word} {len(self.owners)}"
+        self.owners[line] = branch, task
+        return line
+
+    # People, on issues.
+
+    @step
+    def open_issue(
+        self, number, title, body, label=True, outsider=False, children=(), blocked_by=(), assignee=None
+    ):
+        author = OUTSIDER if outsider else WRITER
+        self.github.open_issue(number, title, body, author, assignees=(assignee,) if assignee else ())
+        self.github.children[number], self.github.blocked_by[number] = children, blocked_by
+        if label:
+            self._label(number, WRITER)
+
+    @step
+    def label(self, issue, outsider=False):
+        self._label(issue, OUTSIDER if outsider else WRITER)
+
+    def _label(self, number, actor):
+        issue = self._issue(number)
+        self.github.label(number, READY, actor, present=False)
+        self.github.label(number, READY, actor)
+        self._deliver(issue, actor)
+
+    def _deliver(self, issue, actor, comment=None):
+        """The webhook, with the text as it stands."""
+        if not self.missed:
+            seen = Sighting(actor.login, self.clock.now, issue.title, issue.body, comment)
+            with self.server.engine.begin() as db:
+                events.add_sighting(db, REPOSITORY, str(self.clock()), issue.number, seen, self.clock.now)
+
+    @step
+    def unlabel(self, issue, outsider=False):
+        self.github.label(self._issue(issue).number, WORKING, OUTSIDER if outsider else WRITER, present=False)
+
+    @step
+    def edit(self, issue, body):
+        self.github.change(self._issue(issue).number, body=body)
+        self.github.edited_at[issue] = self.clock.now
+
+    @step
+    def close_issue(self, issue, dropped=False):
+        self.github.change(self._issue(issue).number, open=False, dropped=dropped)
+
+    @step
+    def reopen_issue(self, issue):
+        self.github.change(self._issue(issue).number, open=True, dropped=False)
+
+    @step
+    def delete_issue(self, issue):
+        del self.github.issues[self._issue(issue).number]
+
+    @step
+    def say(self, issue, text, on_pull=False, task=None, outsider=False):
+        pull, actor = self.pull(issue, task), OUTSIDER if outsider else WRITER
+        where = self._issue(_found(pull).number if on_pull or task else issue)
+        comment = self.github.comment(where.number, actor, text)
+        self._deliver(where, actor, comment.id)
+        if not outsider:
+            self.commands.append(Said(comment, issue, pull and pull.head))
+
+    def _issue(self, number):
+        return _found(self.github.issues.get(number))
+
+    # People, on PRs and branches.
+
+    @step
+    def request_changes(self, issue, text, task=None, outsider=False):
+        number = self._open_pull(issue, task).number
+        self.github.review(number, OUTSIDER if outsider else WRITER, "CHANGES_REQUESTED", text)
+
+    @step
+    def push(self, issue, path, word="person", task=None):
+        branch = self._branch(issue, task)
+        self._by_hand(branch, self._commit(self.github.branches[branch], path, word))
+
+    @step
+    def update_branch(self, issue):
+        """GitHub's button."""
+        pull = self._open_pull(issue)
+        tip = self.github.branches[pull.target]
+        if self.github.merge_state(pull) != "dirty" and not self.git.contains(pull.head, tip):
+            tree = self.git.merge(self.git.merge_base(tip, pull.head), tip, pull.head).tree
+            self._by_hand(pull.branch, self.git.commit(tree, (pull.head, tip)))
+
+    @step
+    def reset_branch(self, issue, back=1, task=None):
+        commit = self.github.branches[branch := self._branch(issue, task)]
+        for _ in range(back):
+            commit = (*self.git.parents[commit], commit)[0]
+        self._by_hand(branch, commit)
+
+    @step
+    def delete_branch(self, issue, task=None):
+        self.github.move(self._branch(issue, task), None)
+
+    @step
+    def retarget(self, issue, target):
+        self.github.retarget(self._open_pull(issue).number, target)
+
+    @step
+    def set_draft(self, issue, draft):
+        self.github.change_pull(self._open_pull(issue).number, draft=draft)
+
+    @step
+    def close_pull(self, issue, task=None):
+        self.github.change_pull(self._open_pull(issue, task).number, open=False)
+
+    @step
+    def merge(self, issue, method="squash", task=None, delete_branch=False):
+        pull = self._open_pull(issue, task)
+        self.github.merge(pull.number, method)
+        self._by_hand(pull.target, self.github.branches[pull.target])
+        if delete_branch:  # GitHub then moves the PRs that targeted it
+            for above in [p for p in self.github.pulls.values() if p.open and p.target == pull.branch]:
+                self.github.retarget(above.number, pull.target)
+            self.github.move(pull.branch, None)
+
+    @step
+    def run_merge_queue(self):
+        while self.github.queue:
+            number, head = self.github.queue.popitem()
+            self.github.merge(number, "squash", head)
+
+    @step
+    def check(self, issue, state, task=None):
+        """`state` is a check run's, or `absent`."""
+        self.github.check_states[self._open_pull(issue, task).head] = state
+
+    def _open_pull(self, issue, task=None):
+        pull = _found(self.pull(issue, task))
+        return _found(pull.open and pull)
+
+    def _branch(self, issue, task):
+        return _found(
+            next((b for b in reversed(self.github.branches) if _is_branch_of(b, issue, task)), None)
+        )
+
+    def _commit(self, parent, path, word):
+        lines = (*self.git.files(parent).get(path, ()), self.new_line(word))
+        return self.git.commit(self.git.written(parent, {path: lines}), (parent,))
+
+    def _by_hand(self, branch, commit):
+        self.by_people[branch.partition("--")[0]] |= self.git.lines(commit) | self.git.ancestors[commit]
+        self.github.move(branch, commit)
+
+    # The base branch.
+
+    @step
+    def push_to_main(self, path, word="main"):
+        self.github.move("main", self._commit(self.github.branches["main"], path, word))
+
+    @step
+    def drop_from_main(self):
+        """Force-pushes its latest commit away."""
+        tip = self.github.branches["main"]
+        self.github.move("main", _found(self.git.parents[tip])[0])
+        self.dropped.add(tip)
+
+    @step
+    def replace_main(self):
+        """With the same files, and no history in common."""
+        tip = self.github.branches["main"]
+        self.github.move("main", self.git.commit(self.git.tree_of[tip], (), when=self.clock.now))
+        self.dropped |= self.git.ancestors[tip]
+
+    @step
+    def configure(self, config):
+        tip = self.github.branches["main"]
+        self.github.move("main", self.git.commit(self.git.written(tip, _config(config)), (tip,)))
+
+    @step
+    def protect(self, merge_state="clean", **rules):
+        """`merge_state` is what GitHub says of a PR that has no conflict."""
+        self.github.protection, self.github.rules = merge_state, replace(self.github.rules, **rules)
+
+    # Runners.
+
+    @step
+    def take_job(self, issue, task=None):
+        """A runner starts on the issue's next job, and holds it until `work`."""
+        self.agents.take(*_found(next(self._jobs("queued", issue, task), None)))
+
+    @step
+    def work(self, issue, how="good", task=None):
+        """The issue's oldest job ends in this way; or well, if its kind can't end so."""
+        held = (x for x in self.agents.leases if x.run.issue == issue and task in (None, x.task))
+        if not (lease := next(held, None)):
+            run, job = _found(next(self._jobs("queued", issue, task), None))
+            if how == "lost":
+                return self.agents.lose(job)
+            lease = _found(self.agents.take(run, job))
+        return self.agents.finish(
+            lease, how if how in ENDINGS[lease.job.order.kind] and how != "lost" else "good"
+        )
+
+    def _jobs(self, status, issue=None, task=None):
+        mine = (run for run in self.runs if issue in (None, run.issue))
+        return (
+            (r, job)
+            for r in mine
+            for job in r.jobs.values()
+            if job.status == status and task in (None, job.task)
+        )
+
+    def finish(self, issue, *builds):
+        """Does the issue's jobs until it has none. Its builds end in these ways, and all else ends well."""
+        builds = list(builds)
+        for _ in range(MOST_ROUNDS):
+            held = [lease.job.order.kind for lease in self.agents.leases if lease.run.issue == issue]
+            if kinds := held or [job.kind for _, job in self._jobs("queued", issue)]:
+                self.work(issue, builds.pop(0) if builds and kinds[0] == "build" else "good")
+            elif self.server.alarm and self.server.alarm < self.clock.now + STEP_SECONDS:
+                self.wait(0)
+            else:
+                return
+            if self.missed or self.faults.armed:
+                return
+
+    # Time, and faults.
+
+    @step
+    def wait(self, seconds):
+        self.clock.now += seconds
+
+    def miss_webhooks(self, steps):
+        """crew hears of this many steps only with the one after them."""
+        self.missed = steps
+
+    def race(self, calls):
+        """The next step happens in the middle of a later pass, after this many more calls to GitHub."""
+        self.racing = calls
+
+    def fail_call(self, calls):
+        self.faults.at_call[calls] = Unavailable("GitHub answered 502: Bad Gateway")
+
+    def lose_reply(self, writes):
+        self.faults.at_write[writes] = Unavailable("The connection was reset")
+
+    def crash(self, writes):
+        self.faults.at_write[writes] = Crash()
+
+    @step
+    def break_for_good(self, kind, issue=None, on_pull=False):
+        """`kind` is one of `faults.LASTING`."""
+        self.faults.lasting.add((kind, _found(self.pull(issue)).number if on_pull else issue))
+
+    @step
+    def mend(self):
+        self.faults.lasting.clear()
+
+    def back_up(self):
+        self.backup = self.server.back_up(), list(self.agents.leases)
+
+    def restore(self):
+        """Runners go on with the jobs that they hold, and the mirror stays as it is."""
+        if self.backup:
+            self.server.restore(self.backup[0])
+            self.agents.leases += [lease for lease in self.backup[1] if lease not in self.agents.leases]
+            self.restored_at = self.clock()
+            self.invariants.after_restore()
+            self.wait(0)
+
+    def settle(self):
+        """Faults stop and every job goes well, until nothing more happens."""
+        self.missed, self.racing, self.faults.at_call, self.faults.at_write = 0, None, {}, {}
+        self.mend()
+        for _ in range(MOST_ROUNDS):
+            if (queued := list(self._jobs("queued"))) or self.agents.leases:
+                self.clock.now += 10  # a job that lost its runner is held back for a moment
+                for run, job in queued:
+                    self.agents.take(run, job)
+                for lease in list(self.agents.leases):
+                    self.agents.finish(lease, "good")
+            elif not self.server.alarm:
+                return self.invariants.at_rest()
+            else:
+                self.clock.now = max(self.server.alarm, self.clock.now + 20)
+            self.take_pass()
+        raise Violation(1, "jobs or alarms go on for ever")
+
+
+def _config(text):
+    return {CONFIG_PATH: ("commands: {test: test}", *text.splitlines())}
+
+
+def _is_branch_of(branch, issue, task):
+    return branch.startswith(f"crew/{issue}-") and branch.partition("--")[2] == (task or "")
