@@ -4,4 +4,6 @@ import sys
 
 from bot import import_hook, moved
 
-sys.meta_path.insert(0, import_hook.OldPathFinder(moved.MODULES, moved.NAMES, moved.KEYWORDS))
+sys.meta_path.insert(
+    0, import_hook.OldPathFinder(moved.MODULES, moved.NAMES, moved.KEYWORDS, moved.OLD_VALUES)
+)

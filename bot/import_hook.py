@@ -15,8 +15,13 @@ class OldPathFinder:
     """Finds each module that the tables name, and loads those that have no file any more."""
 
     def __init__(
-        self, modules: Mapping[str, str], names: Mapping[str, Mapping[str, str]], keywords: Mapping[str, str]
+        self,
+        modules: Mapping[str, str],
+        names: Mapping[str, Mapping[str, str]],
+        keywords: Mapping[str, str],
+        old_values: tuple[str, ...] = (),
     ) -> None:
+        self._old_values = old_values
         self._modules, self._names, self._keywords = modules, names, keywords
         self._listed = {*modules, *names, *keywords}
 
@@ -38,7 +43,12 @@ class OldPathFinder:
     def exec_module(self, module: ModuleType) -> None:
         old = module.__name__
         self.add_old_names(module)
-        if not (old in self._names or old in self._keywords or self._is_package(old)):
+        if not (
+            old in self._names
+            or old in self._keywords
+            or self._is_package(old)
+            or old.startswith(self._old_values)
+        ):
             sys.modules[old] = import_module(self._modules[old])  # one module, so patching either path works
 
     def add_old_names(self, module: ModuleType) -> None:
@@ -63,7 +73,8 @@ class OldPathFinder:
             home, new_name = places.get(name, (whole, name))
             if not home or name.startswith("__"):
                 raise AttributeError(f"module {old!r} has no attribute {name!r}")
-            return _with_old_keywords(getattr(import_module(home), new_name), keywords)
+            found = _with_old_keywords(getattr(import_module(home), new_name), keywords)
+            return _with_old_values(found) if old.startswith(self._old_values) else found
 
         if keywords:
             own.update({name: _with_old_keywords(value, keywords) for name, value in own.items()})
@@ -90,6 +101,22 @@ class _SourceWithOldNames(SourceFileLoader):
 def _pairs(listed: str) -> dict[str, str]:
     """Reads `same old=new` as {"same": "same", "old": "new"}."""
     return {word.partition("=")[0]: word.rpartition("=")[2] for word in listed.split()}
+
+
+def _with_old_values(function: object) -> object:
+    """Wraps a function so that an argument of a released type is first `upgraded` to today's."""
+    if not isinstance(function, FunctionType):
+        return function
+
+    def upgraded(value: object) -> object:
+        upgrade = getattr(type(value), "upgraded", None)
+        return upgrade(value) if upgrade else value
+
+    @wraps(function)
+    def call(*arguments: object, **named: object) -> object:
+        return function(*map(upgraded, arguments), **{name: upgraded(value) for name, value in named.items()})
+
+    return call
 
 
 def _with_old_keywords(function: object, keywords: Mapping[str, str]) -> object:

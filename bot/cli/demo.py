@@ -16,7 +16,7 @@ from bot.cli.local.progress import console, follow
 from bot.cli.local.stack import Stack, local_stack
 from bot.cli.output import json_option, print_reports
 from bot.core.judge.verdict import Outcome
-from bot.core.lifecycle.records import State
+from bot.core.lifecycle.records.phases import State
 from bot.core.report.model import Report
 from bot.git.repository import Author, Repository
 

@@ -13,7 +13,7 @@ from bot.cli.plan import load_backlog, plan_options, show_plan
 from bot.core.backlog.spec import Parallel
 from bot.core.errors import CrewError
 from bot.core.judge.verdict import Outcome
-from bot.core.lifecycle.records import State
+from bot.core.lifecycle.records.phases import State
 from bot.core.planning.plan import make_plan
 from bot.git.repository import Repository
 
@@ -46,7 +46,7 @@ def command(
     backlog, config = load_backlog(title, body, checkout)
     flags = {"agent": agent and agent.lower(), "max_parallel": max_parallel, "parallel": parallel}
     overrides = {name: value for name, value in flags.items() if value}
-    config = config.but(**overrides)
+    config = config.but(**{name: value for name, value in overrides.items() if name != "parallel"})
     if dry_run:
         return show_plan(backlog, config, checkout, parallel, as_json)
     plan = make_plan(backlog, config, parallel=parallel)
@@ -75,10 +75,10 @@ def _deliver(stack: Stack, checkout: Repository) -> list[str]:
     """Copies the run's branches into the checkout, also after an interrupt."""
     delivered = []
     for task in (task for run in stack.runs() for task in run.tasks):
-        if task.parent and task.state is State.MERGED:
+        if task.is_lane and task.state is State.MERGED:
             continue
         offers = {task.branch: (stack.origin, stack.origin.resolve(f"refs/heads/{task.branch}"))}
-        if task.unpushed and task.verdict:
+        if task.work.unpushed and task.verdict:
             offers[f"{task.branch}--refused"] = (stack.mirror, task.verdict.commit)
         for branch, (source, commit) in offers.items():
             if commit:

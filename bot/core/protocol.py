@@ -106,6 +106,7 @@ class Lease(Value):
     token: str = Field(repr=False)
     has_bundle: bool = False
     order: Order
+    leased_at: float | None = None  # sent back as `&leased_at=` on the job's routes
 
 
 class Heartbeat(Value):

@@ -105,6 +105,13 @@ class Repository:
     def merge_base(self, one: str, other: str) -> str:
         return self.run("merge-base", "--end-of-options", one, other)
 
+    def shared_ancestor(self, one: str, other: str) -> str | None:
+        """Their merge base; None if they have none, or if one of them is not here."""
+        found = self.call("merge-base", "--end-of-options", one, other)
+        if found.returncode in (0, 1) or not (self.resolve(one) and self.resolve(other)):
+            return found.stdout.decode().strip() or None
+        raise GitError(f"git merge-base failed: {found.stderr.decode(errors='replace').strip()}")
+
     def is_ancestor(self, older: str, newer: str) -> bool:
         return self.call("merge-base", "--is-ancestor", "--end-of-options", older, newer).returncode == 0
 

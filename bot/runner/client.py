@@ -133,7 +133,8 @@ def _announce_outage(state: RetryCallState) -> None:
 
 
 def _route(lease: Lease, name: str) -> str:
-    return f"jobs/{lease.job_id}/{name}?fence={lease.fence}"
+    leased_at = f"&leased_at={lease.leased_at!r}" if lease.leased_at else ""
+    return f"jobs/{lease.job_id}/{name}?fence={lease.fence}{leased_at}"
 
 
 def _document(reply: requests.Response) -> object:

@@ -3,7 +3,8 @@
 from prometheus_client import Counter, Gauge, Histogram
 from sqlalchemy import Connection, func, select
 
-from bot.core.lifecycle.records import JobStatus, State
+from bot.core.lifecycle.records.job import JobStatus
+from bot.core.lifecycle.records.phases import State
 from bot.server.store.tables import jobs, runs, tasks
 
 WEBHOOKS = Counter("crew_webhooks", "Deliveries accepted by this process")

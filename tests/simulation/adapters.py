@@ -6,19 +6,12 @@ from dataclasses import replace
 from bot.core.lifecycle import questions as q
 from bot.core.lifecycle.facts import READY, TRIAGE, Delivery
 from bot.core.orders.library import Library
-from bot.git.repository import GitError
 from bot.server.github import shapes
 from bot.server.github.client import Refused, Unavailable
 from bot.server.reconcile.observe import observe
 from tests.simulation.github import CREW, NAME, WRITER
 
 LIBRARY = Library.of({})
-
-
-def _merge_base(git, x):
-    if not (base := git.merge_base(x.one, x.other)):
-        raise GitError("git merge-base failed")
-    return base
 
 
 def _content(git, x):
@@ -30,7 +23,7 @@ FROM_GIT = {
     q.Files: lambda git, x: tuple(git.files(x.commit)),
     q.Content: _content,
     q.Tree: lambda git, x: git.tree_of[x.commit],
-    q.MergeBase: _merge_base,
+    q.MergeBase: lambda git, x: git.merge_base(x.one, x.other),
     q.Contains: lambda git, x: git.contains(x.commit, x.ancestor),
     q.Changes: lambda git, x: (
         "the diff is too large" if "HUGE" in git.lines(x.new) else git.diff(x.old, x.new)
@@ -43,7 +36,6 @@ FROM_GIT = {
     ),
     q.ProjectCommands: lambda git, x: x.configured,
     q.Prompts: lambda git, x: LIBRARY,
-    q.Signed: lambda git, x: x.commit,
 }
 
 
@@ -137,6 +129,10 @@ class Connection:
             "write", int(id), "draft", lambda: self.hub.change_pull(int(id), draft="ToDraft" in mutation)
         )
 
+    def sign(self, project, mirror, commit):
+        self.faults.before_call("sign", None)
+        return commit
+
     def push(self, push):
         def send():
             assert push.branch.startswith("crew/")
@@ -201,8 +197,8 @@ class Connection:
             self.refs[ref] = commit
         return self.refs.get(ref)
 
-    def resolve(self, name, kind):
-        return self.hub.git.tree_of.get(self.refs.get(name, name))
+    def resolve(self, name, kind="commit"):
+        return self.hub.git.tree_of.get(name) if kind == "tree" else self.refs.get(name)
 
 
 def _issue_of(branch):
@@ -210,7 +206,8 @@ def _issue_of(branch):
 
 
 def _issue_json(issue):
-    return {"number": issue.number, "title": issue.title, "body": issue.body, "user": {"login": CREW.login}}
+    people = {"user": {"login": CREW.login}, "assignees": [{"login": login} for login in issue.assignees]}
+    return {"number": issue.number, "title": issue.title, "body": issue.body} | people
 
 
 def _pull_json(pull):

@@ -54,6 +54,11 @@ class Lease:
     task: str
 
 
+def _authenticate(db, lease):
+    if not jobs.was_leased_with(db, lease.job.id, Credential("any"), lease.job.leased_at):
+        raise jobs.LeaseLost
+
+
 class Agents:
     def __init__(self, world):
         self.world, self.git, self.clock, self.engine = world, world.git, world.clock, world.server.engine
@@ -89,6 +94,7 @@ class Agents:
         bundle = b"damaged" if how == "damaged" and commit else commit and commit.encode()
         try:
             with self.engine.begin() as db:
+                _authenticate(db, lease)
                 jobs.finish(db, lease.job.id, lease.job.fence, result, bundle, self.clock())
         except jobs.LeaseLost:
             pass
@@ -177,6 +183,7 @@ class Agents:
         """As the board's route does."""
         with self.engine.begin() as db:
             try:
+                _authenticate(db, lease)
                 jobs.renew(db, lease.job.id, lease.job.fence, 1e12)
                 every = runs.open_runs(db, REPOSITORY)
                 found = ((run, job) for run in every for job in run.jobs.values() if job.id == lease.job.id)

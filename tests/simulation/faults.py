@@ -8,6 +8,7 @@ LASTING = {
     "push": lambda: Refused(403, "refusing to allow this push"),
     "open": lambda: Refused(422, "Pull requests are turned off"),
     "merge": lambda: Refused(405, "Merging is blocked"),
+    "sign": lambda: Refused(403, "Resource not accessible by integration"),
     "write": lambda: Unavailable("GitHub answered 500: Server Error"),
     "comment": lambda: Unavailable("GitHub answered 502: Bad Gateway"),
     "CommentsSince": lambda: Unavailable("GitHub answered 504: Gateway Timeout"),

@@ -242,7 +242,7 @@ class Author:
     def lasting_fault(self):
         if self.world.faults.lasting:
             yield from (call("wait", 0), call("wait", 0), call("mend"))
-        elif (kind := self.pick(*LASTING)) == "CommentsSince":
+        elif (kind := self.pick(*LASTING)) in ("CommentsSince", "sign"):
             yield call("break_for_good", kind)
         else:
             yield call("break_for_good", kind, self.number, on_pull=kind == "merge" or self.chance(0.3))

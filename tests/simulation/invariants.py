@@ -2,6 +2,8 @@
 
 import re
 from collections import Counter
+from contextlib import suppress
+from functools import cache
 from itertools import combinations
 
 from sqlalchemy import select
@@ -9,11 +11,9 @@ from sqlalchemy import select
 from bot.core.backlog.closing import closes
 from bot.core.config import read_config
 from bot.core.errors import CrewError
-from bot.core.lifecycle import questions as q
 from bot.core.report.markdown import issue_comment
 from bot.core.scope import scope_of
 from bot.server.store import tables
-from tests.simulation.adapters import FROM_GIT
 from tests.simulation.agents import scope_in
 from tests.simulation.github import NAME
 
@@ -32,6 +32,12 @@ def require(condition, number, what):
         raise Violation(number, what)
 
 
+@cache
+def _read_config(lines):
+    with suppress(CrewError):
+        return read_config("\n".join(lines).encode())
+
+
 class Invariants:
     def __init__(self, world):
         self.world, self.git, self.hub = world, world.git, world.github
@@ -39,7 +45,6 @@ class Invariants:
         self.answered = set()  # comments that had an effect or a reply
         self.scopes = {}  # of builds, by their run's id and their key
         self.targets = {}  # the branches that each run has built on
-        self.finished = {}  # the runs that ended in this pass
 
     def after_restore(self):
         self.failing.clear()
@@ -58,7 +63,7 @@ class Invariants:
         if calm and not stuck and (server.saves or server.connection.writes):
             self._a_second_pass_writes_nothing()
             calm = not world.faults.struck and not server.stuck
-        world.runs = server.runs if calm else self._stored()
+        world.runs = server.runs if calm else server.open_runs()
         self._one_of_each()
         for run in (*world.runs, *ended):
             self._counts_are_within_limits(run)
@@ -68,20 +73,8 @@ class Invariants:
                     self._a_pass_is_current(run)
                     self._closes_and_done_are_true(run)
 
-    def _stored(self):
-        from bot.server.store import runs
-        from tests.simulation.server import REPOSITORY
-
-        with self.world.server.engine.connect() as db:
-            return runs.open_runs(db, REPOSITORY)
-
     def _config(self):
-        try:
-            return read_config(
-                FROM_GIT[q.Content](self.git, q.Content(self.hub.branches["main"], ".github/crew.yml"))
-            )
-        except CrewError:
-            return None
+        return _read_config(self.git.files(self.hub.branches["main"])[".github/crew.yml"])
 
     def _note(self, save, before):
         for job in save.start:
@@ -160,7 +153,7 @@ class Invariants:
         if pull and pull.open and run.issue in closes(pull.body, NAME) and self._is_up_to_date(run):
             owners = {self.world.owners.get(line) for line in self.git.lines(pull.head)}
             for lane in run.lanes:
-                by_hand = lane.pull or lane.touched or lane.spec.review_only
+                by_hand = lane.pull or lane.work.touched or lane.spec.review_only
                 is_in = lane.state == "merged" and (by_hand or (run.root.branch, lane.key) in owners)
                 require(is_in, 4, f"a PR closes its issue without a task: #{run.issue}, task {lane.key}")
         if "**Done" in run.report.headline or (run.root.ended and "Close this issue" in run.report.headline):
@@ -211,7 +204,7 @@ class Invariants:
 
     def _counts_are_within_limits(self, run):
         for task in run.tasks:
-            within = 0 <= task.attempts <= task.allowance and 0 <= task.follow_ups <= 3
+            within = 0 <= task.attempts <= task.counts.allowed and 0 <= task.counts.follow_ups <= 3
             require(within, 7, f"a count is out of bounds: #{run.issue} has {task.attempts} attempts")
 
     def _agents_start_within_limits(self, save, before, now):
@@ -299,9 +292,9 @@ class Invariants:
     def _had_an_effect_or_a_reply(self, said):
         comment, world = said.comment, self.world
         if said.issue not in self.hub.issues or comment.created_at < world.restored_at:
-            return
+            return None
         if any(f"crew:comment:{comment.id}:" in body for body in self.hub.said(comment.issue)):
-            return
+            return None
         name, _, text = comment.body.removeprefix("/crew ").partition(" ")
         if name == "status":
             with world.server.engine.connect() as db:

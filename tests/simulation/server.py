@@ -1,19 +1,21 @@
 """The real pass, the real `decide` and the real store, on a database in memory and a virtual clock."""
 
 import sqlite3
-from contextlib import ExitStack
+import sys
+from contextlib import contextmanager, suppress
 from functools import cache
 from math import inf
 
+from pytest import MonkeyPatch
 from sqlalchemy import StaticPool, create_engine
 
-from bot.core.lifecycle import questions as q
-from bot.core.lifecycle.snapshot import Patience, Snapshot
+from bot.core.lifecycle.snapshot import Patience, Snapshot, Unreadable
 from bot.server.github.client import Refused, Unavailable
-from bot.server.reconcile import loop, memory
+from bot.server.reconcile import act, loop, memory
 from bot.server.reconcile.world import World
 from bot.server.store import repositories, runs
 from bot.server.store.tables import metadata
+from tests.simulation.adapters import FROM_GIT, FROM_GITHUB
 from tests.simulation.faults import Crash
 from tests.simulation.github import CREW, NAME
 
@@ -52,31 +54,48 @@ class _Memory(memory.Memory):
 
     def __init__(self, connection):
         super().__init__(0)
-        self._connection, self._from_git, self.answers = connection, {}, {}
+        self._connection, self._from_git = connection, {}
 
     def recall(self, question, world):
-        if isinstance(question, q.Lasting):
+        if type(question) in FROM_GIT:
             if question not in self._from_git:
                 self._from_git[question] = self._connection.observe(question, world)
             return self._from_git[question]
-        if self._connection.faults.armed:
+        if self._connection.faults.armed and type(question) in FROM_GITHUB:
             raise KeyError(question)
         return self._connection.observe(question, world)
 
 
+class _Log:
+    """Keeps the errors that no injected fault explains."""
+
+    def __init__(self):
+        self.errors = []
+
+    def warning(self, *_, **__):
+        if not isinstance(error := sys.exception(), Refused | Unavailable | Unreadable):
+            self.errors.append(error)
+
+    exception = warning
+
+    def info(self, *_, **__):
+        pass
+
+
 class _Pass(loop.Pass):
-    actions = 0
+    """Records each save with the snapshot that it was decided on, and can die after any."""
 
     def _carry_out(self, action):
-        if (self.__dict__.setdefault("count", [])).append(action) or len(self.count) > MOST_ACTIONS:
+        self.actions += 1
+        if self.actions > MOST_ACTIONS:
             raise Unbounded
         super()._carry_out(action)
 
     def _save(self, save):
         before = self.snapshot
         super()._save(save)
-        self.server.saves.append((save, before, self.server.clock.now))
-        self.server.connection.faults.after_write()
+        self.saves.append((save, before, loop.time()))
+        self.world.project.faults.after_write()
 
 
 class Server:
@@ -85,7 +104,7 @@ class Server:
         self._sqlite, self.engine, empty = _database()
         self.restore(empty)
         self._memory = _Memory(connection)
-        self.saves, self.errors, self.stuck, self.alarm = [], [], set(), None
+        self.runs, self.saves, self.errors, self.stuck, self.alarm = (), [], [], set(), None
 
     def back_up(self):
         return self._sqlite.serialize()
@@ -93,41 +112,42 @@ class Server:
     def restore(self, backup):
         self._sqlite.deserialize(backup)
 
+    def open_runs(self):
+        with self.engine.connect() as db:
+            return runs.open_runs(db, REPOSITORY)
+
+    def latest_run(self, issue):
+        with self.engine.connect() as db:
+            return runs.latest(db, REPOSITORY, issue)
+
     def run_pass(self):
         """Afterwards `runs` are as it left them, and the other fields say what it did."""
-        self.saves, self.errors, self.alarm, self.connection.writes = [], [], None, []
-        self.connection.faults.struck = False
+        self.alarm, self.connection.writes, self.connection.faults.struck = None, [], False
         with self.engine.begin() as db:
             turn = repositories.take_turn(db, REPOSITORY, inf)
             open_runs = runs.open_runs(db, REPOSITORY)
         snapshot = Snapshot(NAME, "main", CREW.login, open_runs, turn.known_since, turn.cursor, 0, PATIENCE)
         world = World(self.engine, turn, self.connection, self.connection)
-        one = _Pass(world, snapshot, lambda: None, self._memory)
-        one.server = self
-        with ExitStack() as patches:
-            for module, name, stand_in in (
+        one, log = _Pass(world, snapshot, lambda: None, self._memory), _Log()
+        one.actions, one.saves = 0, []
+        with (
+            _standing_in(
                 (loop, "time", self.clock),
-                (loop, "log", self),
+                (loop, "log", log),
                 (loop, "listed", lambda *_: {}),
                 (memory, "observe", self.connection.observe),
-            ):
-                patches.callback(setattr, module, name, getattr(module, name))
-                setattr(module, name, stand_in)
-            try:
-                self.alarm = one.run()
-            except Crash:
-                self.connection.refs.clear()
+                (act, "sign", self.connection.sign),
+            ),
+            suppress(Crash),
+        ):
+            self.alarm = one.run()
         self.runs, self.stuck = one.snapshot.runs, set(one.snapshot.stuck)
+        self.saves, self.errors = one.saves, log.errors
 
-    # As the pass's log.
 
-    def exception(self, *_, **__):
-        import sys
-
-        if not isinstance(error := sys.exception(), Refused | Unavailable):
-            self.errors.append(error)
-
-    def info(self, *_, **__):
-        pass
-
-    warning = info
+@contextmanager
+def _standing_in(*changes):
+    with MonkeyPatch.context() as patch:
+        for change in changes:
+            patch.setattr(*change)
+        yield

@@ -11,7 +11,7 @@ from functools import wraps
 
 from bot.core.lifecycle.facts import READY, WORKING, Sighting
 from bot.server.github.client import Refused, Unavailable
-from bot.server.store import events, runs
+from bot.server.store import events
 from tests.simulation.adapters import Connection
 from tests.simulation.agents import ENDINGS, Agents
 from tests.simulation.faults import Crash, Faults
@@ -90,8 +90,7 @@ class World:
 
     def run(self, issue):
         """The issue's latest run, open or not."""
-        with self.server.engine.connect() as db:
-            return runs.latest(db, REPOSITORY, issue)
+        return self.server.latest_run(issue)
 
     def report(self, issue):
         reports = [body for body in self.github.said(issue) if body.endswith("<!-- crew:report -->")]

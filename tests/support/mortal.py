@@ -15,6 +15,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from time import time
 
+from bot.server.offers import Offers
 from sqlalchemy import event, update
 from werkzeug.serving import make_server
 
@@ -23,7 +24,6 @@ from bot.logs import log_as_json
 from bot.server.background import Background
 from bot.server.github.app import App
 from bot.server.github.client import Client, Transport
-from bot.server.offers import Offers
 from bot.server.reconcile.mirror import Mirror
 from bot.server.services import Services
 from bot.server.settings import Settings

@@ -11,7 +11,8 @@ from rich.text import Text
 
 from bot.cli.local.stack import Stack
 from bot.cli.output import plain
-from bot.core.lifecycle.records import Run, State
+from bot.core.lifecycle.records.phases import State
+from bot.core.lifecycle.records.run import Run
 from bot.core.report.model import Report
 from bot.core.report.text import duration, safe
 
@@ -51,7 +52,7 @@ def _table(runs: Sequence[Run]) -> Table:
                 f"#{run.issue}",
                 Text(
                     safe(
-                        f"{task.spec.id}: {task.spec.title}" if task.parent else task.spec.title, "plain", 60
+                        f"{task.spec.id}: {task.spec.title}" if task.is_lane else task.spec.title, "plain", 60
                     )
                 ),
                 task.state,

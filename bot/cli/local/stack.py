@@ -20,7 +20,7 @@ from sqlalchemy import Engine
 from bot.cli.inputs import MAX_FILE_BYTES
 from bot.core.errors import CrewError
 from bot.core.lifecycle.facts import READY
-from bot.core.lifecycle.records import Run
+from bot.core.lifecycle.records.run import Run
 from bot.git.repository import Repository
 from bot.localhub.hub import LocalHub
 from bot.server.settings import Settings

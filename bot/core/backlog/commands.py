@@ -1,13 +1,19 @@
 """`/crew …` commands in a comment."""
 
+import json
 import re
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
 from bot.core.backlog.markdown import MARK, read_lines, visible_text
 from bot.core.errors import CrewError
+from bot.core.scope import file_pattern
 
 _COMMAND = re.compile(r"\s*/crew(?:\s+(\S+)(.*)|[.!?]?\s*)", re.IGNORECASE)
 _TAKE_PROSE = ("fix", "answer")
+_PATH = re.compile(r'["“](?P<quoted>[^"”]+)["”]|`(?P<code>[^`]+)`|(?P<bare>(?:\{[^{}]*\}|[^\s,])+)')
+# What Markdown, a report's guard against live text, or copying would change.
+_FRAGILE = re.compile(r"[^\w ./*?+,{}()@=~\[\]-]|(?<= ) ")
 
 
 @dataclass(frozen=True)
@@ -42,3 +48,25 @@ def read_commands(body: str | None) -> tuple[Command, ...]:
         following = source[start + 1 : end] if name in _TAKE_PROSE else []
         commands.append(Command(name, "\n".join([found[start][2] or "", *following]).strip()))
     return tuple(commands)
+
+
+def read_paths(argument: str) -> Iterator[str]:
+    """The patterns after `/crew allow`. A path in double quotes is exactly that file, or `folder/`."""
+    for match in _PATH.finditer(argument.replace("\u2060", "")):
+        if not (path := match["quoted"]):
+            yield match["code"] or match["bare"]
+            continue
+        path = re.sub(r"(?:\\u[0-9a-f]{4})+", lambda escapes: json.loads(f'"{escapes[0]}"'), path)
+        yield path if path.endswith("/") else file_pattern(path)
+
+
+def written_paths(paths: Iterable[str]) -> str:
+    """What to type after `/crew allow` for exactly these files."""
+
+    def escaped(match: re.Match[str]) -> str:
+        return f"\\u{ord(match[0]):04x}" if match[0].isascii() else json.dumps(match[0])[1:-1]
+
+    return " ".join(
+        path if file_pattern(path) == path and " " not in path else f'"{_FRAGILE.sub(escaped, path)}"'
+        for path in paths
+    )

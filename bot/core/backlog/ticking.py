@@ -1,6 +1,7 @@
 """Marking finished tasks in the file that lists them."""
 
 import re
+from collections import Counter
 from collections.abc import Collection
 
 from bot.core.backlog.lists import read_backlog, with_source
@@ -36,6 +37,14 @@ def ticked(source: str, text: str, archive: str, done: Collection[str]) -> dict[
         gap = "" if not archive else newline * (1 + (not archive.endswith("\n")))
         files[path] = archive + gap + (newline * 2).join(moved) + newline
     return files
+
+
+def ids_in(text: str, specs: Collection[TaskSpec]) -> set[str]:
+    """The ids that these tasks have in this version of the list, which may be numbered differently."""
+    listed, known = _tasks(text), {(spec.id, spec.title) for spec in specs}
+    unique = {title for title, count in Counter(task.title for task in listed).items() if count == 1}
+    titles = unique & {title for _, title in known}
+    return {task.id for task in listed if (task.id, task.title) in known or task.title in titles}
 
 
 def _tasks(text: str) -> tuple[TaskSpec, ...]:

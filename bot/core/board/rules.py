@@ -5,8 +5,11 @@ from collections.abc import Iterator, Sequence
 from bot.core.backlog.spec import ScopeSource
 from bot.core.board.posts import CREW, MAINTAINER, MAX_POSTS_PER_JOB, BoardPost, Posting, PostType
 from bot.core.errors import CrewError
-from bot.core.lifecycle.bounds import granted
-from bot.core.lifecycle.records import Job, Run, RunKind, State, Task
+from bot.core.lifecycle.records.job import Job
+from bot.core.lifecycle.records.phases import State
+from bot.core.lifecycle.records.run import Run, RunKind
+from bot.core.lifecycle.records.task import Task
+from bot.core.lifecycle.task.bounds import granted
 from bot.core.protocol import Holding
 from bot.core.scope import Scope
 
@@ -35,23 +38,30 @@ def admit(posting: Posting, job: Job, run: Run, others: Sequence[Run]) -> BoardP
 
 def owner(run: Run, path: str) -> str:
     """Where several lanes list a path, it is the one's that has it now, or else gets it next."""
-    wanted, keys = Scope([path]), {lane.key for lane in run.lanes}
+    wanted, keys = Scope([path]), _keys_by_id(run)
     for lane in run.lanes:
         if lane.spec.contract in keys and wanted.overlap(Scope(lane.spec.scope)):
-            return str(lane.spec.contract)
+            return keys[str(lane.spec.contract)]
     writers = (task for task in run.workers if not task.spec.review_only and task.state is not State.CLOSED)
     listing = [task for task in writers if wanted.overlap(Scope(_paths(run, task)))]
-    listing.sort(key=lambda task: (not task.active, task.ended, -task.rank if task.ended else task.rank))
+    listing.sort(
+        key=lambda task: (not task.active, task.ended, -task.lane.rank if task.ended else task.lane.rank)
+    )
     return listing[0].key if listing else MAINTAINER
 
 
 def holdings(run: Run) -> list[Holding]:
     """What the tasks at work hold, and the contracts."""
     held = [Holding(task=task.key, paths=_paths(run, task)) for task in run.workers if task.active]
+    keys = _keys_by_id(run)
     for lane in run.lanes:
-        if lane.spec.contract:
-            held.append(Holding(task=lane.spec.contract, paths=lane.spec.scope, frozen=True))
+        if owner := lane.spec.contract:
+            held.append(Holding(task=keys.get(owner, owner), paths=lane.spec.scope, frozen=True))
     return [holding for holding in held if holding.paths]
+
+
+def _keys_by_id(run: Run) -> dict[str, str]:
+    return {lane.spec.id: lane.key for lane in run.lanes}
 
 
 def _paths(run: Run, task: Task) -> tuple[str, ...]:
@@ -134,8 +144,8 @@ def _held_by_others(task: Task, run: Run, others: Sequence[Run]) -> Iterator[tup
         if other.issue != run.issue and other.kind is RunKind.WORK and other.root.active:
             holder = f"held by issue #{other.issue}"
             if other.root.state is State.PASSED:
-                yield Scope.of_files(other.root.files), holder
+                yield Scope.of_files(other.root.work.files), holder
             else:
-                workers = (task for task in other.workers if task.reserved or not task.parent)
+                workers = (task for task in other.workers if task.lane.reserved or not task.is_lane)
                 paths = (path for worker in workers for path in _paths(other, worker))
                 yield Scope((*other.root.grown, *paths)), holder

@@ -5,7 +5,7 @@ from typing import Any
 
 from bot.core.board.posts import BoardPost
 from bot.core.lifecycle.questions import Question
-from bot.core.lifecycle.records import Run
+from bot.core.lifecycle.records.run import Run
 from bot.core.protocol import Order
 
 REPORT = "report"  # the name of the one comment that reports on an issue
@@ -132,6 +132,23 @@ class MergePull:
 
 
 @dataclass(frozen=True)
+class ClosePull:
+    number: int
+
+
+@dataclass(frozen=True)
+class CloseIssue:
+    issue: int
+
+
+@dataclass(frozen=True)
+class Sign:
+    """Has GitHub make the commit again, signed. The pass then knows the answer to `Signed`."""
+
+    commit: str
+
+
+@dataclass(frozen=True)
 class FileIssue:
     title: str
     body: str
@@ -140,6 +157,9 @@ class FileIssue:
 Write = (
     Retarget
     | MergePull
+    | ClosePull
+    | CloseIssue
+    | Sign
     | FileIssue
     | Assign
     | AddLabel

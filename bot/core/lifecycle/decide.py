@@ -1,20 +1,20 @@
 """The whole of crew's behaviour: from a snapshot to what happens next."""
 
 from collections.abc import Callable, Iterable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 
-from bot.core.lifecycle import intake
-from bot.core.lifecycle.actions import Actions, Fault, Look, Save, WakeAt
+from bot.core.lifecycle.actions import Action, Actions, Fault, Look, Save, WakeAt
 from bot.core.lifecycle.advance import advance
-from bot.core.lifecycle.lineup import Lineup
-from bot.core.lifecycle.present import present
-from bot.core.lifecycle.records import Run, State
+from bot.core.lifecycle.approval import intake
+from bot.core.lifecycle.merging.merge_order import MergeOrder
+from bot.core.lifecycle.reporting.sync import sync_github
+from bot.core.lifecycle.reporting.triage import file_noticed
+from bot.core.lifecycle.reporting.trouble import report_trouble
+from bot.core.lifecycle.scheduling.admission import Admission
+from bot.core.lifecycle.scheduling.start import fill_freed_slots, start
 from bot.core.lifecycle.snapshot import Snapshot, Unanswered
-from bot.core.lifecycle.standing import Standing
-from bot.core.lifecycle.start import start
-from bot.core.lifecycle.triage import file_noticed
-from bot.core.protocol import Ending
+from bot.core.lifecycle.transitions import with_consequences
 
 Rule = tuple[int | None, Callable[[], Actions]]
 
@@ -39,7 +39,7 @@ def decide(snapshot: Snapshot, now: float) -> Decision:
     for stage in _stages(snapshot, now):
         steps = []
         for issue, rule in stage:
-            actions = _follow(snapshot, rule) if issue not in snapshot.stuck else ()
+            actions = _follow(snapshot, rule, now) if issue not in snapshot.stuck else ()
             alarms += [action.time for action in actions if isinstance(action, WakeAt)]
             if work := tuple(action for action in actions if not isinstance(action, WakeAt)):
                 steps.append(Step(issue, work))
@@ -47,6 +47,9 @@ def decide(snapshot: Snapshot, now: float) -> Decision:
                 break
         if steps:
             return Decision(tuple(steps))
+    for issue in filter(None, snapshot.troubles.keys() - snapshot.unreportable):
+        if actions := _follow(snapshot, partial(report_trouble, snapshot, issue), now):
+            return Decision((Step(issue, actions),))
     return Decision((), min(alarms, default=None))
 
 
@@ -54,29 +57,37 @@ def _stages(snapshot: Snapshot, now: float) -> Iterator[Iterable[Rule]]:
     """What people asked for comes first, and words last, so that no agent waits for a comment."""
     yield [(None, partial(intake.listen, snapshot))]
     yield [(issue, partial(intake.answer, snapshot, issue, now)) for issue in intake.issues(snapshot)]
-    standing = Standing(snapshot, now)
-    # A slot that a lane has freed is filled before that lane's work is published.
-    yield [(run.issue, partial(start, standing, run)) for run in snapshot.work if _has_freed_a_slot(run)]
+    admission = Admission(snapshot, now)
+    yield [
+        (run.issue, partial(fill_freed_slots, admission, run)) for run in snapshot.work if run.coordinating
+    ]
     yield [(run.issue, partial(advance, snapshot, run, now)) for run in snapshot.runs]
-    yield [(run.issue, partial(start, standing, run)) for run in snapshot.work]
-    yield [(run.issue, partial(file_noticed, standing.scene(run))) for run in snapshot.work]
-    lineup = Lineup(snapshot, now)
-    yield [(run.issue, partial(lineup.next_job, run)) for run in snapshot.work]
-    yield [(run.issue, partial(present, standing, lineup, run)) for run in snapshot.work]
+    yield [(run.issue, partial(start, admission, run)) for run in snapshot.work]
+    yield [(run.issue, partial(file_noticed, admission.scene(run))) for run in snapshot.work]
+    merge_order = MergeOrder(snapshot, now)
+    yield [(run.issue, partial(merge_order.next_job, run)) for run in merge_order.order]
+    yield [(run.issue, partial(sync_github, admission, merge_order, run)) for run in snapshot.work]
     yield [(None, partial(intake.move_cursor, snapshot))]
 
 
-def _has_freed_a_slot(run: Run) -> bool:
-    built = (run.jobs[lane.build_key].result for lane in run.lanes if lane.state is State.WORKING)
-    return run.conducting and any(result and result.ending is Ending.FINISHED for result in built)
-
-
-def _follow(snapshot: Snapshot, rule: Callable[[], Actions]) -> Actions:
+def _follow(snapshot: Snapshot, rule: Callable[[], Actions], now: float) -> Actions:
     try:
-        actions = rule()
+        # A refused courtesy, such as a reaction on a locked issue, must not hold up what follows it.
+        return tuple(
+            _completed(snapshot, action, now) for action in rule() if not snapshot.was_refused(action)
+        )
     except Unanswered as missing:
         return (Look(missing.question),)
     except Exception as error:
         return (Fault(error),)
-    # A refused courtesy, such as a reaction on a locked issue, must not hold up what follows it.
-    return tuple(action for action in actions if not snapshot.was_refused(action))
+
+
+def _completed(snapshot: Snapshot, action: Action, now: float) -> Action:
+    """Adds to a save what follows from its transitions, so that no rule can forget it."""
+    if not (isinstance(action, Save) and action.run and action.run.id):
+        return action
+    before = next(run for run in snapshot.runs if run.id == action.run.id)
+    run, cancel = with_consequences(before, action.run, now)
+    if action.finish:
+        cancel = tuple(job.key for job in run.jobs.values() if job.open)
+    return replace(action, run=run, cancel=tuple(dict.fromkeys((*action.cancel, *cancel))))

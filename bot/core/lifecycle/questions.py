@@ -7,7 +7,7 @@ from typing import Generic, TypeVar
 from bot.core.diff import Diff
 from bot.core.judge.ci import CiFacts
 from bot.core.lifecycle.facts import BranchRules, Comment, Delivery, Issue, IssueEvent, Pull, Review, Sighting
-from bot.core.lifecycle.records import Run, RunKind
+from bot.core.lifecycle.records.run import Run, RunKind
 from bot.core.orders.library import Library
 from bot.core.planning.plan import History
 from bot.core.protocol import Commands
@@ -222,7 +222,9 @@ class Tree(Lasting[str]):
 
 
 @dataclass(frozen=True)
-class MergeBase(Lasting[str]):
+class MergeBase(Lasting[str | None]):
+    """None if they share no history, or if one of them is no longer anywhere to be had."""
+
     one: str
     other: str
 
@@ -311,7 +313,7 @@ class Rewritten(Lasting[str]):
 
 
 @dataclass(frozen=True)
-class Signed(Lasting[str]):
-    """This commit, with any ancestors that are on no branch, made again by GitHub so that it signs them."""
+class Signed(Question[str]):
+    """This commit as GitHub signed it. It is never looked up: only the action `Sign` gives it."""
 
     commit: str

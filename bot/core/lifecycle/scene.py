@@ -12,10 +12,11 @@ from bot.core.judge.diff_checks import check_diff
 from bot.core.judge.scope import Bounds
 from bot.core.judge.verdict import Check, Outcome
 from bot.core.lifecycle.actions import Actions, NewJob, Save
-from bot.core.lifecycle.bounds import bounds_of, spec_of
-from bot.core.lifecycle.questions import ProjectCommands, Prompts, Question
-from bot.core.lifecycle.records import Run, Task
+from bot.core.lifecycle.questions import Contains, MergeBase, ProjectCommands, Prompts, Question
+from bot.core.lifecycle.records.run import Run
+from bot.core.lifecycle.records.task import Task
 from bot.core.lifecycle.snapshot import Snapshot
+from bot.core.lifecycle.task.bounds import bounds_of, spec_of
 from bot.core.orders.library import Library
 from bot.core.protocol import Commands
 
@@ -38,6 +39,12 @@ class Scene:
     def tip(self, branch: str) -> str | None:
         return self.snapshot.tip(branch)
 
+    def contains(self, commit: str, ancestor: str) -> bool:
+        return commit == ancestor or self.ask(Contains(commit, ancestor))
+
+    def merge_base(self, one: str, other: str) -> str | None:
+        return one if one == other else self.ask(MergeBase(one, other))
+
     def bounds(self, task: Task) -> Bounds:
         return bounds_of(self.run, task, self.config)
 
@@ -55,19 +62,18 @@ class Scene:
 
     @property
     def commands(self) -> Commands:
-        """From the config, or detected where the run began, so that no change picks its own tests."""
-        return self.ask(
-            ProjectCommands(self.run.root.base or self.snapshot.default_tip, self.config.commands)
-        )
+        """From the config, or detected on the base, so that no change picks its own tests."""
+        base = self.run.root.work.base or self.tip(self.run.root.target) or self.snapshot.default_tip
+        return self.ask(ProjectCommands(base, self.config.commands))
 
     def diff_checks(self, task: Task, diff: Diff | str) -> tuple[Check, ...]:
         if isinstance(diff, str):
             return (Check(name="changes", result=Outcome.FAIL, summary=diff),)
-        bounds, commands = self.bounds(task), self.commands
+        bounds, commands, notes = self.bounds(task), self.commands, task.work.notes
         checks = check_diff(
-            self.spec(task), bounds, diff, commands=commands, claimed=task.claimed, leaks=task.leaks
+            self.spec(task), bounds, diff, commands=commands, claimed=notes.claimed, leaks=notes.leaks
         )
-        return (*checks, task.mishap) if task.mishap else checks
+        return (*checks, notes.agent_failure) if notes.agent_failure else checks
 
     def with_tasks(self, *tasks: Task) -> "Scene":
         return self.about(self.run.with_tasks(*tasks))
@@ -75,12 +81,16 @@ class Scene:
     def save(self, *tasks: Task, start: tuple[NewJob, ...] = ()) -> Actions:
         return (Save(self.run.with_tasks(*tasks), start),)
 
+    def save_reserving(self, *tasks: Task, start: tuple[NewJob, ...] = ()) -> Actions:
+        """For a change that takes paths or budget, which no other run may then take on the same snapshot."""
+        return (Save(self.run.with_tasks(*tasks), start, reserves=True),)
+
     def wait_for(self, jobs: Sequence[NewJob]) -> Actions:
         """Starts the jobs that nobody has asked for yet, if there are any."""
         return self.save(start=tuple(jobs)) if jobs else ()
 
     def save_and_cancel(self, *tasks: Task) -> Actions:
-        """Saves the tasks and ends whatever runners still do for them."""
+        """Saves the tasks and ends whatever runners still do for them, even in an unchanged phase."""
         keys = {task.key for task in tasks}
         jobs = tuple(job.key for job in self.run.jobs.values() if job.open and job.task in keys)
         return (Save(self.run.with_tasks(*tasks), cancel=jobs),)

@@ -10,7 +10,7 @@ from bot.core.errors import CrewError
 from bot.core.lifecycle.actions import Action, Write
 from bot.core.lifecycle.facts import Actor, IssueEvent
 from bot.core.lifecycle.questions import Branches, CanWrite, Content, IssueEvents, Prompts, Question
-from bot.core.lifecycle.records import Run, RunKind
+from bot.core.lifecycle.records.run import Run, RunKind
 
 T = TypeVar("T")
 _read_config = lru_cache(maxsize=256)(read_config)
@@ -21,6 +21,23 @@ class Unanswered(Exception):
 
     def __init__(self, question: Question[Any]) -> None:
         self.question = question
+
+
+class Unreadable(Exception):
+    """A rule needs a fact that could not be read in this pass. That puts off only the issues that need it."""
+
+    def __init__(self, question: Question[Any], cause: str) -> None:
+        super().__init__(cause)
+        self.question = question
+
+
+@dataclass(frozen=True)
+class Trouble:
+    """A step that failed, and in how many passes in a row."""
+
+    step: str  # completes "crew keeps failing to …"
+    cause: str
+    passes: int = 1
 
 
 @dataclass(frozen=True)
@@ -47,11 +64,18 @@ class Snapshot:
     refused: Mapping[Write, str] = field(default_factory=dict)  # writes that GitHub turned down for good
     done: frozenset[Write] = frozenset()
     stuck: frozenset[int | None] = frozenset()  # issues whose facts or writes failed in this pass
+    unreadable: Mapping[Question[Any], str] = field(default_factory=dict)  # each with its cause
+    troubles: Mapping[int | None, Trouble] = field(
+        default_factory=dict
+    )  # of the stuck, or from the last pass
+    unreportable: frozenset[int | None] = frozenset()  # even saying that they are stuck failed
 
     def ask(self, question: Question[T]) -> T:
         try:
             return cast(T, self.answers[question])
         except KeyError:
+            if question in self.unreadable:
+                raise Unreadable(question, self.unreadable[question]) from None
             raise Unanswered(question) from None
 
     def was_refused(self, action: Action) -> bool:
@@ -66,6 +90,11 @@ class Snapshot:
 
     def run_of(self, issue: int) -> Run | None:
         return next((run for run in self.runs if run.issue == issue), None)
+
+    @cached_property
+    def issue_of_pull(self) -> dict[int, int]:
+        """For the PRs of open runs, their lanes' too."""
+        return {task.pull: run.issue for run in self.work for task in run.tasks if task.pull}
 
     def tip(self, branch: str) -> str | None:
         return self.ask(Branches()).get(branch)
@@ -86,9 +115,10 @@ class Snapshot:
         """From the default branch alone, so that no change can edit its own rules. Raises ConfigError."""
         tip = self.tip(self.default_branch)
         config = _read_config(self.ask(Content(tip, CONFIG_PATH)) if tip else None)
-        return config.but(**self.overrides) if self.overrides else config
+        settings = {name: value for name, value in self.overrides.items() if name in Config.model_fields}
+        return config.but(**settings) if settings else config
 
-    @property
+    @cached_property
     def config_problem(self) -> str | None:
         try:
             _ = self.config

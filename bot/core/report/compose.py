@@ -1,20 +1,22 @@
 """From a run to its report."""
 
 from collections.abc import Iterator, Mapping
+from itertools import islice
 
 from bot.core.board.posts import MAINTAINER, PostType, open_requests
 from bot.core.judge.verdict import Outcome, Verdict
 from bot.core.lifecycle.facts import Issue
-from bot.core.lifecycle.records import ROOT, Cause, Run, State, Task
+from bot.core.lifecycle.records.phases import Cause, State
+from bot.core.lifecycle.records.run import Run
+from bot.core.lifecycle.records.task import ROOT, Task
 from bot.core.protocol import Ending, JobKind
 from bot.core.report.headline import headline, run_headline
 from bot.core.report.lanes import leftover, read_first, status
 from bot.core.report.model import JobRow, Report, TaskRow
 from bot.core.report.noticed import line as line_for
-from bot.core.report.text import prose
+from bot.core.report.text import codes, counted, prose
 from bot.core.report.waits import Wait
 
-_NOT_OWED = ("done", "skipped", "not priority")  # other reasons to leave a task alone keep the issue open
 _AT_WORK = (State.WAITING, State.WORKING, State.JUDGING)
 
 
@@ -22,9 +24,6 @@ def compose(run: Run, waits: Mapping[str, Wait] | None = None, issue: Issue | No
     root, verdict, waits = run.root, run.root.verdict, waits or {}
     line = run_headline(run, waits, f"#{root.pull}" if root.pull else None)
     settled = root.state not in _AT_WORK
-    whole = all(lane.state is State.MERGED for lane in run.lanes) and all(
-        spec.skipped.startswith(_NOT_OWED) for spec in run.skipped
-    )
     jobs = tuple(_jobs(run)) if settled else ()  # while they change, the comment would be edited for each
     return Report(
         issue=run.issue,
@@ -39,14 +38,14 @@ def compose(run: Run, waits: Mapping[str, Wait] | None = None, issue: Issue | No
         branch=root.branch,
         pull=root.pull,
         commit=verdict.commit if verdict else None,
-        pushed=not verdict or verdict.commit == root.head or verdict.commit in root.written,
+        pushed=not verdict or verdict.commit == root.work.head or verdict.commit in root.work.own_commits,
         closes=bool(
-            verdict and whole and not verdict.failures and root.state in (State.JUDGING, State.PASSED)
+            verdict and run.is_whole and not verdict.failures and root.state in (State.JUDGING, State.PASSED)
         ),
         also_closes=tuple(lane.spec.issue for lane in run.lanes if lane.spec.issue),
         parallel=run.parallel,
         reason=run.reason,
-        below=root.below,
+        below=root.stacked_on,
         noticed=tuple(
             line_for(item, run.filed.get(key)) for key, item in [*run.noticed.items()][:10] if settled
         ),
@@ -54,10 +53,10 @@ def compose(run: Run, waits: Mapping[str, Wait] | None = None, issue: Issue | No
         tasks=tuple(_lane_row(run, lane, waits) for lane in run.lanes) or (_row(root, line.next_action),),
         left=tuple(leftover(lane) for lane in run.lanes if lane.halt and not root.ended),
         skipped=tuple((spec.id, spec.skipped) for spec in run.skipped),
-        files=root.files if settled else (),
+        files=root.work.files if settled else (),
         read_first=read_first(run) if settled else (),
         grown=tuple(pattern for task in run.tasks for pattern in task.grown),
-        trimmed=tuple(path for task in run.tasks for path in task.trimmed),
+        trimmed=tuple(path for task in run.tasks for path in task.work.trimmed),
         claim=run.summary_of(root) if settled else "",
         notes=tuple(_notes(run, issue)),
         seconds=_worked_seconds(run) if settled else None,
@@ -98,7 +97,9 @@ def _outcome(task: Task) -> Outcome:
     if task.verdict and task.verdict.failures:
         return Outcome.FAIL
     reviewed = task.halt and task.halt.cause is Cause.REVIEWED
-    current = task.state is State.PASSED or task.parent or (task.verdict and task.verdict.commit == task.head)
+    current = (
+        task.state is State.PASSED or task.is_lane or (task.verdict and task.verdict.commit == task.work.head)
+    )
     judged = reviewed or (task.state in (State.PASSED, State.MERGED) and current)
     return task.verdict.outcome if judged and task.verdict else Outcome.NOT_VERIFIED
 
@@ -111,8 +112,8 @@ def _row(task: Task, next_action: str) -> TaskRow:
         outcome=_outcome(task),
         attempts=task.attempts,
         branch=task.branch,
-        commit=task.head,
-        files=task.files,
+        commit=task.work.head,
+        files=task.work.files,
         checks=task.verdict.checks if task.verdict else (),
         next_action=next_action,
     )
@@ -155,7 +156,11 @@ def _notes(run: Run, issue: Issue | None) -> Iterator[str]:
     edited = issue and run.title and (issue.title, issue.body) != (run.title, run.body)
     if edited and not run.root.ended:
         yield "The issue was edited after it was approved. crew is using the approved text."
-    for post in [
-        post for post in open_requests(run.posts) if post.to == MAINTAINER and post.type is PostType.ASK
-    ][:5]:
+    waiting = [task for task in run.tasks if not task.ended and not run.root.ended]
+    if requests := sum(len(task.requests) for task in waiting):
+        yield f"Waiting for the present round to end: {counted(requests, 'request')} for changes."
+    if paths := tuple(pattern for task in waiting for pattern in task.allowing):
+        yield f"The scope takes in {codes(paths)} once no other task holds that."
+    asked = (post for post in open_requests(run.posts) if post.to == MAINTAINER and post.type is PostType.ASK)
+    for post in islice(asked, 5):
         yield f"Task {prose(post.author, 40)} asked, and went on without an answer: {prose(post.text)}"

@@ -3,8 +3,20 @@
 from collections.abc import Mapping
 from dataclasses import dataclass
 
+from bot.core.backlog.commands import written_paths
 from bot.core.judge.verdict import Check, Outcome, Verdict
-from bot.core.lifecycle.records import Cause, Run, State, Task
+from bot.core.lifecycle.records.phases import (
+    Blocked,
+    Cause,
+    Closed,
+    Failed,
+    Judged,
+    Judging,
+    Merged,
+    MergedBelow,
+)
+from bot.core.lifecycle.records.run import Run
+from bot.core.lifecycle.records.task import Task
 from bot.core.report.text import code, counted, prose, tasks
 from bot.core.report.waits import Wait
 
@@ -21,6 +33,26 @@ _HALTS = {
     Cause.INCOMPLETE: ("some tasks are not in", "See what is left."),
     Cause.STOPPED: ("a maintainer stopped it", "The work so far is kept. `/crew retry` goes on from it."),
     Cause.BUDGET: ("the task has spent its `budget.task`", f"To spend as much again, {_AGAIN}."),
+    Cause.RESET: (
+        "its work was taken off its branch",
+        "Push it back, or comment `/crew retry` to build it again.",
+    ),
+    Cause.UNRELATED: (
+        "its branch and its base share no history",
+        "`/crew retry` moves the work onto the new history.",
+    ),
+    Cause.RETARGETED: (
+        "the base of its PR was changed",
+        "Change it back, or comment `/crew retry` to rebuild on the new one.",
+    ),
+    Cause.STRANDED: (
+        "its PR was merged into a branch that won't reach the base",
+        "`/crew retry` finishes the work, in a new PR.",
+    ),
+    Cause.DAMAGED: (
+        "an earlier version of crew stored it in a state that can't be",
+        "`/crew retry` goes on from the work so far.",
+    ),
     Cause.PULL_CLOSED: ("the PR was closed unmerged", f"To start afresh, {_AGAIN}."),
     Cause.ISSUE_CLOSED: ("the issue was closed", f"To start afresh, reopen it and {_AGAIN}."),
     Cause.ISSUE_GONE: ("the issue was deleted or transferred", "Nothing to do."),
@@ -40,77 +72,89 @@ class Headline:
 
 def run_headline(run: Run, waits: Mapping[str, Wait], pull: str | None) -> Headline:
     root = run.root
-    if not run.lanes or root.ended:
-        return headline(root, waits.get(root.key), pull)
-    done = f"{sum(lane.state is State.MERGED for lane in run.lanes)} of {counted(len(run.lanes), 'task')} in"
+    done = f"{len(run.merged_lanes)} of {counted(len(run.lanes), 'task')} in"
     blocked = [lane for lane in run.lanes if lane.halt]
-    if root.halt and root.halt.cause is Cause.INCOMPLETE and blocked:
-        failed = [lane.key for lane in blocked if lane.halt and lane.halt.cause is Cause.FAILED]
-        what = (
-            f"FAIL: {tasks(failed)} failed" if failed else f"Blocked: {tasks([lane.key for lane in blocked])}"
-        )
-        draft = f"{pull[0].upper()}{pull[1:]} stays a draft. " if pull else ""
-        retry = code(f"/crew retry {failed[0]}" if len(failed) == 1 else "/crew retry")
-        advice = draft + (
-            f"Read the evidence, then comment {retry}."
-            if failed
-            else headline(blocked[0], None, None).next_action
-        )
-        return Headline("❌" if failed else "🛑", f"{what}; {done}", advice, needs_person=True)
-    if run.conducting and root.key not in waits:
-        busy = any(lane.active for lane in run.lanes)
+    if root.is_blocked_by(Cause.INCOMPLETE) and blocked:
+        return _incomplete(blocked, done, pull)
+    if run.coordinating and root.key not in waits:
+        busy = any(lane.active and lane.key not in waits for lane in run.lanes)
         if not busy and (pause := next((wait for wait in waits.values() if wait.until), None)):
             return headline(root, pause, pull)
         return Headline("🔨", f"Working: {done}", "See what is left, below." if blocked else NOTHING)
     return headline(root, waits.get(root.key), pull)
 
 
+def _incomplete(blocked: list[Task], done: str, pull: str | None) -> Headline:
+    draft = f"{pull[0].upper()}{pull[1:]} stays a draft. " if pull else ""
+    if failed := [lane.spec.id for lane in blocked if isinstance(lane.phase, Failed)]:
+        retry = code(f"/crew retry {failed[0]}" if len(failed) == 1 else "/crew retry")
+        advice = f"{draft}Read the evidence, then comment {retry}."
+        return Headline("❌", f"FAIL: {tasks(failed)} failed; {done}", advice, needs_person=True)
+    what = f"Blocked: {tasks([lane.spec.id for lane in blocked])}; {done}"
+    return Headline("🛑", what, draft + headline(blocked[0], None, None).next_action, needs_person=True)
+
+
 def headline(task: Task, wait: Wait | None, pull: str | None) -> Headline:
     """`pull` is what to call the task's PR where this line is shown."""
-    if task.parent and task.state in (State.MERGED, State.PASSED, State.CLOSED):
+    if task.is_lane and (task.ended or isinstance(task.phase, Judged)):
         return Headline("✅", "No check failed: crew merges this into the run's branch", "Nothing to do.")
-    if task.verdict and task.halt and task.halt.cause is Cause.REVIEWED:
-        return _reviewed(task.verdict)
     if wait and not task.ended:
         return Headline("⏸️", f"Waiting {wait.reason}", wait.next_action, wait.needs_person)
-    if task.halt and task.halt.cause is not Cause.FAILED:
-        what, remedy = _HALTS[task.halt.cause]
-        if task.ended:
+    match task.phase:
+        case Closed(Cause.REVIEWED) if task.verdict:
+            return _reviewed(task.verdict)
+        case Closed(cause):
+            what, remedy = _HALTS.get(cause or Cause.ISSUE_CLOSED, _HALTS[Cause.ISSUE_CLOSED])
             return Headline("⚪", f"Ended: {what}", remedy)
-        return Headline("🛑", f"Blocked: {what}", remedy, needs_person=True)
-    if task.state is State.MERGED and task.below:
-        return Headline(
-            "🟣", f"Merged into the PR for #{task.below}", "Close this issue once that one is merged."
-        )
-    if task.state is State.MERGED:
-        return Headline("🟣", f"Done: {pull} is merged", "Nothing to do.")
-    if task.verdict and task.state is State.BLOCKED:
-        fail = f"FAIL after {counted(task.attempts, 'attempt')}: {_first(task.verdict.failures)}"
-        strays = next((check.paths for check in task.verdict.failures if check.name == "scope"), ())
-        if strays and len(allow := "/crew allow " + " ".join(strays)) < 190:
-            return Headline("❌", fail, f"If that is fine, comment {code(allow)}.", needs_person=True)
-        if task.parent:
-            push = f"Push a fix to {pull}, or comment" if pull else "Comment"
-            return Headline("❌", fail, f"{push} {code(f'/crew retry {task.key}')}.", needs_person=True)
-        finish = f"Finish {pull}, which stays a draft, or edit" if pull else "Edit"
-        return Headline("❌", fail, f"{finish} the issue and {_AGAIN}.", needs_person=True)
-    if task.verdict and task.state is State.PASSED:
-        if task.verdict.outcome is Outcome.PASS:
-            merge = (
-                f"Review it, and merge it after the PR for #{task.below}."
-                if task.below
-                else "Review and merge it."
+        case Blocked(cause):
+            return Headline("🛑", f"Blocked: {_HALTS[cause][0]}", _HALTS[cause][1], needs_person=True)
+        case MergedBelow():
+            return Headline(
+                "🟣", f"Merged into the PR for #{task.stacked_on}", "It is done once that one is merged."
             )
-            return Headline("✅", f"PASS: {pull} is ready", merge, needs_person=True)
-        check = f"Check that yourself, then mark {pull} ready."
-        return Headline("⚠️", f"Not verified: {_first(task.verdict.doubts)}", check, needs_person=True)
-    if task.state is State.JUDGING:
-        return Headline("🔎", f"Checking {pull or 'the work'}", NOTHING)
-    again = f", attempt {task.attempts} of {task.allowance}" if task.attempts > 1 else ""
+        case Merged(elsewhere) if elsewhere:
+            advice = f"That is not its base, so the issue stays open. To start afresh, {_AGAIN}."
+            return Headline("🟣", f"Merged into {code(elsewhere)}", advice, needs_person=True)
+        case Merged():
+            within = f", as part of the PR for #{task.stacked_on}" if task.stacked_on else ""
+            return Headline("🟣", f"Done: {pull} is merged{within}", "Nothing to do.")
+        case Failed(verdict):
+            return _failed(task, verdict, pull)
+        case Judged(verdict):
+            return _judged(task, verdict, pull)
+        case Judging():
+            return Headline("🔎", f"Checking {pull or 'the work'}", NOTHING)
+    again = f", attempt {task.attempts} of {task.counts.allowed}" if task.attempts > 1 else ""
     return Headline("🔨", f"Working{again}", NOTHING)
 
 
+def _failed(task: Task, verdict: Verdict, pull: str | None) -> Headline:
+    fail = f"FAIL after {counted(task.attempts, 'attempt')}: {_first(verdict.failures)}"
+    strays = next((check.paths for check in verdict.failures if check.name == "scope"), ())
+    if strays and len(allow := f"/crew allow {written_paths(strays)}") < 190:
+        advice = f"If that is fine, comment {code(allow)}."
+    elif task.is_lane:
+        push = f"Push a fix to {pull}, or comment" if pull else "Comment"
+        advice = f"{push} {code(f'/crew retry {task.spec.id}')}."
+    else:
+        finish = f"Finish {pull}, which stays a draft, or edit" if pull else "Edit"
+        advice = f"{finish} the issue and {_AGAIN}."
+    return Headline("❌", fail, advice, needs_person=True)
+
+
+def _judged(task: Task, verdict: Verdict, pull: str | None) -> Headline:
+    if verdict.outcome is not Outcome.PASS:
+        check = f"Check that yourself, then mark {pull} ready."
+        return Headline("⚠️", f"Not verified: {_first(verdict.doubts)}", check, needs_person=True)
+    after = f"Review it, and merge it after the PR for #{task.stacked_on}."
+    return Headline(
+        "✅", f"PASS: {pull} is ready", after if task.stacked_on else "Review and merge it.", True
+    )
+
+
 def _first(checks: tuple[Check, ...]) -> str:
+    if not checks:
+        return "nothing was checked"
     more = f" (and {len(checks) - 1} more)" if len(checks) > 1 else ""
     return prose(checks[0].summary, 120).rstrip(".") + more
 

@@ -3,10 +3,12 @@
 from collections.abc import Sequence
 
 from bot.core.judge.verdict import Check
-from bot.core.lifecycle.records import Landing
+from bot.core.lifecycle.records.run import Landing
 from bot.core.report.text import prose
 
 CONFLICT = "They conflict"
+DRAFT = "the PR is a draft"
+UNKNOWN = "GitHub has not yet said whether it can be merged"
 PROTECTED = "branch protection does not allow it yet"
 
 

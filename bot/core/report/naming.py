@@ -21,6 +21,11 @@ def branch_name(issue: int, title: str) -> str:
     return f"crew/{issue}-{slugify(title, max_length=40, word_boundary=True, save_order=True) or 'task'}"
 
 
+def issue_of_branch(branch: str) -> int | None:
+    """None unless it is named as crew's branches are."""
+    return int(found[1]) if (found := re.match(r"crew/(\d{1,9})-", branch)) else None
+
+
 def lane_branch(run_branch: str, id: str, taken: Container[str]) -> str:
     name = f"{run_branch}--{slugify(id, max_length=40) or 'task'}"
     names = (f"{name}-{number}" if number > 1 else name for number in count(1))

@@ -1,12 +1,13 @@
 """Answers to commands, and the plain-text causes that a report quotes."""
 
+from collections.abc import Sequence
 from difflib import get_close_matches
 
 from slugify import slugify
 
 from bot.core.board.posts import MAX_POST_CHARACTERS
 from bot.core.protocol import JobResult
-from bot.core.report.text import code, prose
+from bot.core.report.text import block, code, prose
 
 COMMANDS = {
     "plan": ("", "Shows what would happen, and builds nothing"),
@@ -69,6 +70,54 @@ def only_a_pass() -> str:
     return "crew merges only a PASS, so nothing was done. The report says what is missing."
 
 
+def merge_lapsed() -> str:
+    return (
+        "crew has not merged this: the commit that you asked for did not pass, or is no longer the PR's head. "
+        "Read the PR as it is now, then comment `/crew merge` again."
+    )
+
+
+def lower_pull_is_no_pass(issue: int) -> str:
+    return f"Nothing was done: this is stacked on the PR for #{issue}, which is no PASS."
+
+
+def will_merge_after(issue: int) -> str:
+    return f"This is stacked on the PR for #{issue}. crew will merge it after that one, if it still passes."
+
+
+def merged_below(issue: int | None) -> str:
+    return f"Nothing was done: this work was merged into the PR for #{issue}. Comment there."
+
+
+def already_under_way(pull: int | None) -> str:
+    advice = f"For another round, comment `/crew fix …` on #{pull}. " if pull else ""
+    return (
+        f"crew already has this issue, so nothing was done. {advice}"
+        "To have it take the issue's present text, comment `/crew stop` and then `/crew retry`."
+    )
+
+
+def already_stopped() -> str:
+    return "This is stopped already. `/crew retry` goes on from the work so far."
+
+
+def text_not_taken(cause: str) -> str:
+    return f"crew can't use the issue's present text. Fix this, then ask again:\n\n{block(cause)}"
+
+
+def too_much_to_fix(characters: int, waiting: int) -> str:
+    return f"Nothing was done: crew takes {characters:,} characters an instruction, and {waiting} a round."
+
+
+def replaced(issue: int) -> str:
+    return f"crew has started afresh on #{issue}, so a new PR replaces this one. Its branch stays."
+
+
+def cannot_review_yet(wait: str) -> str:
+    """`wait` is Markdown."""
+    return f"crew can't review this now: a reviewer would have to wait {wait}. Ask again then."
+
+
 def bad_paths(cause: str) -> str:
     return f"Nothing was done. {prose(cause)}"
 
@@ -86,7 +135,7 @@ def day_is_spent() -> str:
 
 
 def pull_unreadable() -> str:
-    return "it was closed, or its diff is too large."
+    return "it was closed, its diff is too large, or it shares no history with its base."
 
 
 def claim_refused() -> str:
@@ -119,6 +168,26 @@ def no_run() -> str:
 
 def no_such_branch(branch: str) -> str:
     return f"The branch {branch} does not exist."
+
+
+def base_is_settled(base: str) -> str:
+    return f"Base: the work has begun on {base}. Remove the field, and change the base of the PR instead."
+
+
+def retargeted(named: str, target: str) -> str:
+    return f"The work is built on {target}, and the PR now targets {named}."
+
+
+def unrelated(branch: str, target: str) -> str:
+    return f"{branch} and {target} have no commit in common: the history of one was replaced."
+
+
+def nothing_to_offer(branch: str, target: str) -> str:
+    return f"{branch} was moved to a commit that {target} already has."
+
+
+def lanes_lost(ids: Sequence[str]) -> str:
+    return f"The branch no longer has the work of these tasks, which must be built again: {', '.join(ids)}"
 
 
 def no_such_task(id: str) -> str:

@@ -10,6 +10,7 @@ from bot.core.lifecycle.facts import TRIAGE
 from bot.server.github import comments, shapes
 from bot.server.github.client import Refused, Unavailable
 from bot.server.github.rules import enqueue
+from bot.server.reconcile.signing import sign
 from bot.server.reconcile.world import World
 
 Answers = dict[q.Question[Any], Any]
@@ -79,7 +80,7 @@ def _open_pull(write: a.OpenPull, world: World, answers: Answers) -> None:
 @act.register
 def _edit_pull(write: a.EditPull, world: World, answers: Answers) -> None:
     world.project.write("PATCH", f"pulls/{write.number}", {"body": write.body})
-    _amend(answers, q.PullNow(write.number), body=write.body)
+    _amend_pull(answers, write.number, body=write.body)
 
 
 @act.register
@@ -87,15 +88,32 @@ def _set_draft(write: a.SetDraft, world: World, answers: Answers) -> None:
     name = "convertPullRequestToDraft" if write.draft else "markPullRequestReadyForReview"
     mutation = f"mutation($id: ID!){{{name}(input:{{pullRequestId:$id}}){{pullRequest{{isDraft}}}}}}"
     world.project.client.graphql(mutation, id=write.node_id)
-    for question in (q.PullNow(write.number), q.PullInFull(write.number)):
-        _amend(answers, question, draft=write.draft)
+    _amend_pull(answers, write.number, draft=write.draft)
 
 
 @act.register
 def _retarget(write: a.Retarget, world: World, answers: Answers) -> None:
     world.project.write("PATCH", f"pulls/{write.number}", {"base": write.target})
-    _amend(answers, q.PullNow(write.number), target=write.target)
+    _amend_pull(answers, write.number, target=write.target)
     answers.pop(q.OpenPulls(), None)
+
+
+@act.register
+def _close_pull(write: a.ClosePull, world: World, answers: Answers) -> None:
+    world.project.write("PATCH", f"pulls/{write.number}", {"state": "closed"})
+    _amend_pull(answers, write.number, open=False)
+    answers.pop(q.OpenPulls(), None)
+
+
+@act.register
+def _close_issue(write: a.CloseIssue, world: World, answers: Answers) -> None:
+    world.project.write("PATCH", f"issues/{write.issue}", {"state": "closed", "state_reason": "completed"})
+    _amend(answers, q.IssueNow(write.issue), open=False)
+
+
+@act.register
+def _sign(write: a.Sign, world: World, answers: Answers) -> None:
+    answers[q.Signed(write.commit)] = sign(world.project, world.mirror, write.commit)
 
 
 @act.register
@@ -121,6 +139,11 @@ def _file_issue(write: a.FileIssue, world: World, answers: Answers) -> None:
         "POST", "issues", {"title": write.title, "body": write.body, "labels": [TRIAGE]}
     )
     answers[q.FiledIssues()] = (*answers[q.FiledIssues()], shapes.issue(reply))
+
+
+def _amend_pull(answers: Answers, number: int, **changes: Any) -> None:
+    for question in (q.PullNow(number), q.PullInFull(number)):
+        _amend(answers, question, **changes)
 
 
 def _amend(answers: Answers, question: q.Question[Any], **changes: Any) -> None:

@@ -14,7 +14,7 @@ from sqlalchemy import Connection, Row
 
 from bot.core import actions_fleet
 from bot.core.actions_fleet import WORKFLOW, Dispatch
-from bot.core.lifecycle.records import JobStatus
+from bot.core.lifecycle.records.job import JobStatus
 from bot.server.github.client import RateLimited, Refused, Unavailable
 from bot.server.github.workflows import start_run
 from bot.server.reconcile.world import World

@@ -1,23 +1,30 @@
 """One pass over a repository: decide, carry out, and decide again until nothing is left to do."""
 
 import logging
+from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 from time import time
+from typing import Any
 
+from bot.core.errors import CrewError
 from bot.core.lifecycle.actions import Action, Fault, Look, MoveCursor, NewJob, Save, WakeAt, Write
-from bot.core.lifecycle.budget import midnight
 from bot.core.lifecycle.decide import Step, decide
-from bot.core.lifecycle.questions import Consumed, Filed, LastRun, SpentSince
-from bot.core.lifecycle.records import Run, State
-from bot.core.lifecycle.snapshot import Snapshot
-from bot.server.github.client import CHECK_FENCE, RateLimited, Refused
+from bot.core.lifecycle.questions import Consumed, Filed, Lasting, LastRun, Question, SpentSince
+from bot.core.lifecycle.records.phases import Merged
+from bot.core.lifecycle.records.run import Run
+from bot.core.lifecycle.scheduling.budget import midnight
+from bot.core.lifecycle.snapshot import Snapshot, Trouble, Unreadable
+from bot.core.report.trouble import step_of
+from bot.server.github.client import CHECK_FENCE, RateLimited, Refused, Unavailable
 from bot.server.reconcile.act import Answers, act
 from bot.server.reconcile.memory import Known, Memory, listed
 from bot.server.reconcile.world import World
-from bot.server.store import events, jobs, posts, repositories, runs
+from bot.server.store import events, jobs, posts, repositories, runs, troubles
 from bot.server.store.repositories import Fenced
 
+STEPS_A_TASK = 100  # in one pass; a whole life takes about 20
+CAUSE_CHARACTERS = 2000
 log = logging.getLogger(__name__)
 
 
@@ -28,6 +35,7 @@ class Pass:
     jobs_queued: Callable[[], None]
     memory: Memory
     answers: Answers = field(init=False)
+    _steps: Counter[int | None] = field(init=False, default_factory=Counter)
 
     def run(self) -> float | None:
         """Gives the time at which a deadline needs another pass."""
@@ -44,21 +52,58 @@ class Pass:
     def _run(self) -> float | None:
         self.answers = Known(self.memory, self.world)
         self.answers.update(listed(self.snapshot, self.world))
+        with self.world.engine.connect() as db:
+            earlier = troubles.load(db, self.world.turn.id)
+        self.snapshot = replace(self.snapshot, troubles=earlier)
         last: tuple[Step, ...] = ()
         while (decision := decide(replace(self.snapshot, answers=self.answers), time())).steps:
             for step in decision.steps:
-                try:
-                    if step in last:
-                        raise RuntimeError(f"this step changed nothing: {step.actions[0]!r:.300}")
-                    for action in step.actions:
-                        self._carry_out(action)
-                except (Fenced, RateLimited):
-                    raise
-                except Exception:
-                    log.exception("put off", extra=self._about(step.issue))
-                    self.snapshot = replace(self.snapshot, stuck=self.snapshot.stuck | {step.issue})
+                self._take(step, last)
             last = decision.steps
+        if earlier or self.snapshot.stuck:
+            with self.world.engine.begin() as db:
+                repositories.change(db, self.world.turn)
+                now = {
+                    issue: t for issue, t in self.snapshot.troubles.items() if issue in self.snapshot.stuck
+                }
+                troubles.replace_all(db, self.world.turn.id, now)
         return decision.wake_at
+
+    def _take(self, step: Step, last: tuple[Step, ...]) -> None:
+        action: Action | None = None
+        try:
+            self._check_progress(step, last)
+            for action in step.actions:
+                self._carry_out(action)
+        except (Fenced, RateLimited):
+            raise
+        except Exception as error:
+            log.exception("put off", extra=self._about(step.issue))
+            self._put_off(step.issue, error.question if isinstance(error, Unreadable) else action, error)
+
+    def _check_progress(self, step: Step, last: tuple[Step, ...]) -> None:
+        """Rules that undo each other's work must stop their own issue, and not the repository."""
+        first, final = step.actions[0], step.actions[-1]
+        if isinstance(first, Look) or (isinstance(final, Save) and final.consume):
+            return  # there are only so many facts and requests
+        if step in last:
+            raise RuntimeError(f"this step changed nothing: {first!r:.300}")
+        run = self.snapshot.run_of(step.issue) if step.issue else None
+        self._steps[step.issue] += 1
+        if self._steps[step.issue] > STEPS_A_TASK * len(run.tasks if run else [None]):
+            self._steps[step.issue] = 0  # for the steps that report it
+            raise RuntimeError(f"these steps go round in a circle: {first!r:.300}")
+
+    def _put_off(self, issue: int | None, failed: object, error: Exception) -> None:
+        snapshot = self.snapshot
+        if issue in snapshot.stuck:
+            self.snapshot = replace(snapshot, unreportable=snapshot.unreportable | {issue})
+            return
+        earlier = snapshot.troubles.get(issue)
+        trouble = Trouble(step_of(failed), _cause(error), earlier.passes + 1 if earlier else 1)
+        self.snapshot = replace(
+            snapshot, stuck=snapshot.stuck | {issue}, troubles={**snapshot.troubles, issue: trouble}
+        )
 
     def _about(self, issue: int | None) -> dict[str, object]:
         run = self.snapshot.run_of(issue) if issue else None
@@ -77,8 +122,7 @@ class Pass:
     def _carry_out(self, action: Action) -> None:
         match action:
             case Look(question):
-                if question not in self.answers:
-                    self.memory.look(question, self.world, self.answers)
+                self._look(question)
             case Save():
                 self._save(action)
             case MoveCursor(to):
@@ -91,6 +135,23 @@ class Pass:
                 pass
             case _:
                 self._write(action)
+
+    def _look(self, question: Question[Any]) -> None:
+        """A failure is kept with its question: the issue that asked first may not be one that needs it."""
+        if question in self.answers or question in self.snapshot.unreadable:
+            return
+        try:
+            self.memory.look(question, self.world, self.answers)
+        except (Fenced, RateLimited):
+            raise
+        except Exception as error:
+            expected = isinstance(error, Refused | Unavailable) and not isinstance(question, Lasting)
+            log.warning(
+                "can't answer %.200r: %s", question, error, exc_info=not expected, extra=self._about(None)
+            )
+            self.snapshot = replace(
+                self.snapshot, unreadable={**self.snapshot.unreadable, question: _cause(error)}
+            )
 
     def _write(self, write: Write) -> None:
         try:
@@ -112,7 +173,7 @@ class Pass:
                 events.consume(db, repository, save.consume, now, save.about)
             if run:
                 id = runs.save(db, repository, run, self.snapshot.run_of(run.issue), now, save.finish)
-                if save.finish and all(task.state is State.MERGED for task in run.tasks):
+                if save.finish and all(isinstance(task.phase, Merged) for task in run.tasks):
                     jobs.drop_bundles(db, id)
                 if save.cancel:
                     jobs.cancel(db, id, save.cancel)
@@ -120,7 +181,10 @@ class Pass:
                     jobs.add(db, repository, id, job, bundle, now)
                 for post in save.posts:
                     posts.append(db, id, post)
-                run = runs.by_id(db, id) if save.start or save.cancel or save.posts else run.but(id=id)
+                run = run.but(id=id)
+                if save.start or save.cancel or save.posts:
+                    # Together, since a finished job is read with all that it posted.
+                    run = run.but(jobs=runs.jobs_of(db, id), posts=tuple(posts.of_runs(db, [id])[id]))
         if save.start:
             self.jobs_queued()
         if save.consume:
@@ -133,3 +197,14 @@ class Pass:
                 self.answers[LastRun(run.issue, run.kind)] = by_id.pop(run.id)
                 self.answers.pop(SpentSince(midnight(now)), None)
             self.snapshot = replace(self.snapshot, runs=tuple(by_id.values()))
+
+
+def _cause(error: Exception) -> str:
+    """For a public comment, so an unforeseen error, which may quote the database, gives only its kind."""
+    if isinstance(error, Refused):
+        text = f"GitHub answered {error.status}: {error}"
+    elif isinstance(error, Unavailable | Unreadable | CrewError):
+        text = str(error)
+    else:
+        text = f"A fault in crew or on its server ({type(error).__name__}). The server's log has the details."
+    return text.replace("\0", "")[:CAUSE_CHARACTERS]

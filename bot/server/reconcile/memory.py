@@ -45,10 +45,11 @@ class Memory:
         if isinstance(question, q.Checks | q.SettledChecks):
             answers[q.Checks(question.commit, question.target)] = answer
             answers[question := q.SettledChecks(question.commit, question.target)] = answer
+        if isinstance(question, q.PullInFull):
+            answers[q.PullNow(question.number)] = answer
         if (isinstance(answer, Pull) and answer.merged) or (isinstance(answer, Issue) and not answer.open):
-            answers.pop(
-                q.Branches(), None
-            )  # they may be from before that merge, and work would start without it
+            # They may be from before that merge, and work would start without it.
+            answers.pop(q.Branches(), None)
         steady = isinstance(question, q.Reviews) and asked_at - question.updated_at > STAMP_SECONDS
         with self._lock:
             if isinstance(question, q.Lasting) and self._lasting.getsizeof(answer) < LASTING_CHARACTERS // 4:

@@ -6,7 +6,7 @@ from typing import Any
 from sqlalchemy import ColumnElement, Connection, Row, delete, insert, select, update
 
 from bot.core.actions_fleet import LABEL, Dispatch
-from bot.core.lifecycle.records import JobStatus
+from bot.core.lifecycle.records.job import JobStatus
 from bot.server.store.tables import dispatches as table
 from bot.server.store.tables import jobs
 

@@ -2,11 +2,15 @@
 
 from dataclasses import asdict
 
-from sqlalchemy import Connection, insert, select
+from sqlalchemy import Connection, bindparam, insert, select
 
 from bot.core.lifecycle.facts import Sighting
 from bot.server.store.database import upsert
 from bot.server.store.tables import events
+
+_EVENT = select(events.c.issue).where(
+    events.c.repository == bindparam("repository"), events.c.key == bindparam("key")
+)
 
 
 def consume(db: Connection, repository: int, key: str, now: float, about: int | None = None) -> None:
@@ -14,13 +18,11 @@ def consume(db: Connection, repository: int, key: str, now: float, about: int | 
 
 
 def consumed(db: Connection, repository: int, key: str) -> bool:
-    return bool(db.scalar(select(events.c.key).where(events.c.repository == repository, events.c.key == key)))
+    return db.execute(_EVENT, {"repository": repository, "key": key}).first() is not None
 
 
 def consumed_for(db: Connection, repository: int, key: str) -> int | None:
-    issue: int | None = db.scalar(
-        select(events.c.issue).where(events.c.repository == repository, events.c.key == key)
-    )
+    issue: int | None = db.scalar(_EVENT, {"repository": repository, "key": key})
     return issue
 
 

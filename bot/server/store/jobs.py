@@ -7,7 +7,8 @@ from dataclasses import dataclass
 from sqlalchemy import ColumnElement, Connection, case, delete, func, insert, select, update
 
 from bot.core.lifecycle.actions import NewJob
-from bot.core.lifecycle.records import FOLLOW_UPS, JobStatus
+from bot.core.lifecycle.records.job import JobStatus
+from bot.core.lifecycle.records.task import FOLLOW_UPS
 from bot.core.protocol import OLDEST_PROTOCOL, Ending, JobKind, JobResult, Order
 from bot.server.store.database import upsert
 from bot.server.store.tables import bundles, jobs, repositories
@@ -39,6 +40,7 @@ class Leased:
     clone_url: str
     has_bundle: bool
     order: Order
+    leased_at: float | None = None
 
 
 def add(db: Connection, repository: int, run: int, job: NewJob, bundle: bytes | None, now: float) -> None:
@@ -129,7 +131,9 @@ def lease(
         is not None
     )
     order = Order.model_validate(job.order)
-    return Leased(job.id, job.fence, home.id, home.installation, home.name, home.clone_url, has_bundle, order)
+    return Leased(
+        job.id, job.fence, home.id, home.installation, home.name, home.clone_url, has_bundle, order, now
+    )
 
 
 def _next_in_line(
@@ -158,8 +162,10 @@ def _next_in_line(
     )
 
 
-def was_leased_with(db: Connection, id: int, credential: Credential) -> bool:
-    return bool(db.scalar(select(jobs.c.credential).where(jobs.c.id == id)) == credential.name)
+def was_leased_with(db: Connection, id: int, credential: Credential, leased_at: float | None = None) -> bool:
+    """Ids and fences repeat after a backup is restored, so the time tells this lease from a forgotten one."""
+    job = db.execute(select(jobs.c.credential, jobs.c.started_at).where(jobs.c.id == id)).first()
+    return bool(job and job.credential == credential.name and leased_at in (None, job.started_at))
 
 
 def renew(db: Connection, id: int, fence: int, until: float, log: str = "") -> None:

@@ -6,7 +6,7 @@ from typing import Any
 
 from sqlalchemy import Connection, Row, RowMapping, case, func, select
 
-from bot.core.lifecycle.records import Job, JobStatus
+from bot.core.lifecycle.records.job import Job, JobStatus
 from bot.core.protocol import JobKind
 from bot.server.store import runners
 from bot.server.store.tables import jobs, runs

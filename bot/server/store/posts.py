@@ -3,10 +3,12 @@
 from collections import defaultdict
 from collections.abc import Sequence
 
-from sqlalchemy import Connection, func, insert, select, update
+from sqlalchemy import Connection, bindparam, func, insert, select, update
 
 from bot.core.board.posts import BoardPost
 from bot.server.store.tables import posts, runs
+
+_OF_RUNS = select(posts).where(posts.c.run.in_(bindparam("ids", expanding=True))).order_by(posts.c.number)
 
 
 def lock(db: Connection, run: int) -> None:
@@ -24,6 +26,6 @@ def append(db: Connection, run: int, post: BoardPost) -> BoardPost:
 
 def of_runs(db: Connection, ids: Sequence[int]) -> defaultdict[int, list[BoardPost]]:
     found: defaultdict[int, list[BoardPost]] = defaultdict(list)
-    for row in db.execute(select(posts).where(posts.c.run.in_(ids)).order_by(posts.c.number)):
+    for row in db.execute(_OF_RUNS, {"ids": ids}):
         found[row.run].append(BoardPost.model_validate(row.details))
     return found

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import Any
 
-from sqlalchemy import Connection, select, update
+from sqlalchemy import Connection, bindparam, select, update
 
 from bot.server.store.database import upsert
 from bot.server.store.tables import repositories as table
@@ -30,6 +30,15 @@ class Turn:
     failures: int
     sighted_since: float
     labelled: bool | None = None
+
+
+_TAKE_TURN = (
+    update(table)
+    .where(table.c.id == bindparam("which"))
+    .values(queued=False, fence=table.c.fence + 1)
+    .returning(*(table.c[name] for name in Turn.__dataclass_fields__))
+)
+_CHANGE = update(table).where(table.c.id == bindparam("which"), table.c.fence == bindparam("held"))
 
 
 def note(db: Connection, id: int, installation: int, name: str, now: float) -> None:
@@ -66,16 +75,14 @@ def due(db: Connection, now: float) -> list[int]:
 
 def take_turn(db: Connection, id: int, next_sweep: float) -> Turn:
     """Clears the flag first, so that whatever happens from here on wakes another pass."""
-    taking = (
-        update(table).where(table.c.id == id).values(queued=False, fence=table.c.fence + 1, due_at=next_sweep)
-    )
-    return Turn(*db.execute(taking.returning(*(table.c[name] for name in Turn.__dataclass_fields__))).one())
+    return Turn(*db.execute(_TAKE_TURN, {"which": id, "due_at": next_sweep}).one())
 
 
 def change(db: Connection, turn: Turn, **values: Any) -> None:
     """Also the fence for the rest of the transaction: the row stays locked until it ends."""
-    ours = update(table).where(table.c.id == turn.id, table.c.fence == turn.fence)
-    if not db.execute(ours.values(fence=turn.fence, **values)).rowcount:
+    if not db.execute(
+        _CHANGE, {"which": turn.id, "held": turn.fence, "fence": turn.fence, **values}
+    ).rowcount:
         raise Fenced
 
 

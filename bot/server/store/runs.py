@@ -1,24 +1,44 @@
 """Runs, read and written whole: with their tasks, verdicts and jobs."""
 
 from collections import defaultdict
+from typing import Any
 
-from sqlalchemy import ColumnElement, Connection, delete, insert, select, update
+from sqlalchemy import Connection, RowMapping, Select, bindparam, delete, insert, select, update
 
+from bot.core.errors import CrewError
 from bot.core.judge.verdict import Verdict
-from bot.core.lifecycle.records import Job, Run, RunKind, Task
+from bot.core.lifecycle.records.format_1 import FlatTask
+from bot.core.lifecycle.records.job import Job
+from bot.core.lifecycle.records.run import TASK, Run, RunKind
+from bot.core.lifecycle.records.task import ROOT, Task
 from bot.server.store import posts
-from bot.server.store.database import upsert
 from bot.server.store.tables import jobs, runs, tasks, verdicts
 
-_TASK_COLUMNS = {"key", "parent", "target", "state"}
+FORMAT = (
+    2  # of a run's and a task's JSON. Format 1 doesn't name itself; a row keeps its format until it changes
+)
+
+_APART: dict[str, Any] = {"key": True, "target": True, "earlier_verdict": True, "phase": {"verdict"}}
+# Every pass runs these, and building a statement takes longer than running it.
+_IDS = bindparam("ids", expanding=True, type_=runs.c.id.type)
+_RUNS = select(runs).order_by(runs.c.id)
+_OPEN = _RUNS.where(runs.c.repository == bindparam("repository"), runs.c.open == True)  # noqa: E712
+_BY_ID = _RUNS.where(runs.c.id.in_(_IDS))
+_TASKS = select(tasks, verdicts.c.commit, verdicts.c.checks).outerjoin(verdicts)
+_TASKS = _TASKS.where(tasks.c.run.in_(_IDS)).order_by(tasks.c.position)
+_JOBS = select(jobs.c.run, *(jobs.c[name] for name in Job.model_fields))
+_JOBS = _JOBS.where(jobs.c.run.in_(_IDS)).order_by(jobs.c.id)
+_UPDATE_RUN = update(runs).where(runs.c.id == bindparam("which"))
+_UPDATE_TASK = update(tasks).where(tasks.c.run == bindparam("of"), tasks.c.key == bindparam("which"))
+_ADD_TASK, _ADD_VERDICT = insert(tasks), insert(verdicts).returning(verdicts.c.id)
 
 
 def open_runs(db: Connection, repository: int) -> tuple[Run, ...]:
-    return _load(db, (runs.c.repository == repository) & (runs.c.open == True))  # noqa: E712
+    return _load(db, _OPEN, repository=repository)
 
 
 def by_id(db: Connection, id: int) -> Run:
-    return _load(db, runs.c.id == id)[0]
+    return _load(db, _BY_ID, ids=[id])[0]
 
 
 def latest(
@@ -34,18 +54,23 @@ def latest(
 def recent(db: Connection, repository: int, most: int) -> tuple[Run, ...]:
     """Finished or not, oldest first."""
     newest = select(runs.c.id).where(runs.c.repository == repository).order_by(runs.c.id.desc()).limit(most)
-    return _load(db, runs.c.id.in_(list(db.scalars(newest))))
+    return _load(db, _BY_ID, ids=list(db.scalars(newest)))
+
+
+def jobs_of(db: Connection, id: int) -> dict[str, Job]:
+    return _jobs(db, [id])[id]
 
 
 def save(db: Connection, repository: int, run: Run, before: Run | None, now: float, finish: bool) -> int:
     """Writes what differs from `before`. Inserting a second open run for an issue fails."""
-    row = {"details": run.model_dump(mode="json", exclude={"id", "kind", "issue", "tasks", "jobs", "posts"})}
+    details = run.model_dump(mode="json", exclude={"id", "kind", "issue", "tasks", "jobs", "posts"})
+    row = {"details": details | {"format": FORMAT}}
     if run.id is None:
         claim = insert(runs).values(repository=repository, issue=run.issue, kind=run.kind, open=True, **row)
         id: int = db.execute(claim.returning(runs.c.id)).scalar_one()
     else:
         id = run.id
-        db.execute(update(runs).where(runs.c.id == id).values(open=None if finish else True, **row))
+        db.execute(_UPDATE_RUN, {"which": id, "open": None if finish else True, **row})
     old = {task.key: (position, task) for position, task in enumerate(before.tasks if before else ())}
     for position, task in enumerate(run.tasks):
         if (was := old.pop(task.key, None)) != (position, task):
@@ -56,43 +81,56 @@ def save(db: Connection, repository: int, run: Run, before: Run | None, now: flo
 
 
 def _save_task(db: Connection, run: int, position: int, task: Task, was: Verdict | None, now: float) -> None:
-    row = task.model_dump(mode="json", include=_TASK_COLUMNS) | {"run": run, "position": position}
-    row["details"] = task.model_dump(mode="json", exclude=_TASK_COLUMNS | {"verdict"})
+    details = TASK.dump_python(task, mode="json", exclude=_APART) | {"format": FORMAT}
+    row = {"position": position, "target": task.target, "state": task.state, "details": details}
     if not task.verdict:
         row["verdict"] = None
     elif task.verdict != was:
         verdict = task.verdict.model_dump(mode="json") | {"outcome": task.verdict.outcome, "created_at": now}
-        row["verdict"] = db.scalar(
-            insert(verdicts).values(run=run, task=task.key, **verdict).returning(verdicts.c.id)
-        )
-    db.execute(upsert(db, tasks).values(row).on_conflict_do_update(index_elements=["run", "key"], set_=row))
+        row["verdict"] = db.scalar(_ADD_VERDICT, {"run": run, "task": task.key, **verdict})
+    if not db.execute(_UPDATE_TASK, {"of": run, "which": task.key, **row}).rowcount:
+        db.execute(_ADD_TASK, {"run": run, "key": task.key, "parent": ROOT if task.is_lane else None, **row})
 
 
-def _load(db: Connection, which: ColumnElement[bool]) -> tuple[Run, ...]:
-    rows = db.execute(select(runs).where(which).order_by(runs.c.id)).all()
-    ids = [row.id for row in rows]
-    if not ids:
+def _load(db: Connection, query: Select[Any], **values: Any) -> tuple[Run, ...]:
+    rows = db.execute(query, values).all()
+    if not (ids := [row.id for row in rows]):
         return ()
-    tasks_of: defaultdict[int, list[Task]] = defaultdict(list)
-    judged = select(tasks, verdicts.c.commit, verdicts.c.checks).outerjoin(verdicts)
-    for task in db.execute(judged.where(tasks.c.run.in_(ids)).order_by(tasks.c.position)).mappings():
-        verdict = {"commit": task["commit"], "checks": task["checks"]} if task["verdict"] else None
-        columns = {name: task[name] for name in _TASK_COLUMNS}
-        tasks_of[task["run"]].append(Task.model_validate(task["details"] | columns | {"verdict": verdict}))
-    jobs_of: defaultdict[int, dict[str, Job]] = defaultdict(dict)
-    listed = select(jobs.c.run, *(jobs.c[name] for name in Job.model_fields))
-    for job in db.execute(listed.where(jobs.c.run.in_(ids)).order_by(jobs.c.id)).mappings():
-        jobs_of[job["run"]][job["key"]] = Job.model_validate(dict(job))
-    boards = posts.of_runs(db, ids)
+    tasks_of: defaultdict[int, list[Task | FlatTask]] = defaultdict(list)
+    for task in db.execute(_TASKS, {"ids": ids}).mappings():
+        tasks_of[task["run"]].append(_task(task))
+    jobs_by_run, boards = _jobs(db, ids), posts.of_runs(db, ids)
     return tuple(
-        Run(
-            id=row.id,
-            kind=row.kind,
-            issue=row.issue,
-            tasks=tuple(tasks_of[row.id]),
-            jobs=jobs_of[row.id],
-            posts=tuple(boards[row.id]),
-            **row.details,
+        Run.model_validate(
+            _readable(row.details)
+            | {"id": row.id, "kind": row.kind, "issue": row.issue}
+            | {"tasks": tasks_of[row.id], "jobs": jobs_by_run[row.id], "posts": boards[row.id]}
         )
         for row in rows
     )
+
+
+def _jobs(db: Connection, ids: list[int]) -> defaultdict[int, dict[str, Job]]:
+    found: defaultdict[int, dict[str, Job]] = defaultdict(dict)
+    for job in db.execute(_JOBS, {"ids": ids}).mappings():
+        found[job["run"]][job["key"]] = Job.model_validate(dict(job))
+    return found
+
+
+def _task(row: RowMapping) -> Task | FlatTask:
+    """A flat one is given its type by its run, since that takes the run's jobs."""
+    fields = _readable(row["details"]) | {"key": row["key"], "target": row["target"]}
+    verdict = {"commit": row["commit"], "checks": row["checks"]} if row["verdict"] else None
+    if "format" not in fields:
+        return FlatTask.model_validate(
+            fields | {"parent": row["parent"], "state": row["state"], "verdict": verdict}
+        )
+    if fields["phase"]["kind"] in ("judged", "failed"):
+        return TASK.validate_python(fields | {"phase": fields["phase"] | {"verdict": verdict}})
+    return TASK.validate_python(fields | {"earlier_verdict": verdict})
+
+
+def _readable(details: dict[str, Any]) -> dict[str, Any]:
+    if details.get("format", 1) > FORMAT:
+        raise CrewError("A run was stored by a newer crew; upgrade this one.")
+    return details

@@ -165,6 +165,16 @@ posts = Table(
     Column("details", JSON, nullable=False),
 )
 
+troubles = Table(
+    "troubles",
+    metadata,
+    Column("repository", ForeignKey("repositories.id"), primary_key=True),
+    Column("issue", Integer, primary_key=True, autoincrement=False),  # 0 is the whole repository
+    Column("step", Text, nullable=False),
+    Column("cause", Text, nullable=False),
+    Column("passes", Integer, nullable=False),
+)
+
 servers = Table(
     "servers",
     metadata,

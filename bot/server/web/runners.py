@@ -32,7 +32,7 @@ def routes(services: Services) -> Blueprint:
         g.credential = authenticate(services)
         if (id := (request.view_args or {}).get("id")) is not None:
             with services.engine.connect() as db:
-                if not jobs.was_leased_with(db, id, g.credential):
+                if not jobs.was_leased_with(db, id, g.credential, request.args.get("leased_at", type=float)):
                     raise jobs.LeaseLost
 
     @blueprint.errorhandler(jobs.LeaseLost)
@@ -142,6 +142,7 @@ def _grant(services: Services, asking: LeaseRequest) -> Lease | None:
         token=token.value,
         has_bundle=job.has_bundle,
         order=job.order,
+        leased_at=job.leased_at,
     )
 
 

@@ -1,6 +1,7 @@
 """Answers from the mirror."""
 
 from collections.abc import Mapping
+from hashlib import sha256
 
 from bot.core.diff import Diff
 from bot.core.errors import CrewError
@@ -13,7 +14,6 @@ from bot.git.merge import merge
 from bot.git.project import read_commands, read_library
 from bot.git.trees import overlay, with_contents
 from bot.server.reconcile.observe.base import observe
-from bot.server.reconcile.signing import sign
 from bot.server.reconcile.world import World
 from bot.server.store import jobs
 
@@ -39,8 +39,8 @@ def _tree(question: q.Tree, world: World) -> str:
 
 
 @observe.register
-def _merge_base(question: q.MergeBase, world: World) -> str:
-    return world.mirror.git.merge_base(question.one, question.other)
+def _merge_base(question: q.MergeBase, world: World) -> str | None:
+    return world.mirror.git.shared_ancestor(question.one, question.other)
 
 
 @observe.register
@@ -60,22 +60,15 @@ def _changes(question: q.Changes, world: World) -> Diff | str:
 
 @observe.register
 def _work_tree(question: q.WorkTree, world: World) -> str | None:
-    git, ref = world.mirror.git, f"refs/jobs/{question.job}"
     direction = f"checkpoint-{question.checkpoint}" if question.checkpoint else "from runner"
-    result = f"{ref}/{question.checkpoint or 'result'}"
-    if tree := git.resolve(result, "tree"):
-        return tree
     with world.engine.connect() as db:
         commit: str | None = jobs.start_commit(db, question.job)
-        sent, returned = (
-            jobs.bundle(db, question.job, "to runner"),
-            jobs.bundle(db, question.job, direction),
-        )
-    if sent:
-        world.mirror.unpack(sent, f"{ref}/start")
-    if returned:
-        commit = world.mirror.unpack(returned, result)
-    return git.resolve(commit, "tree") if commit else None
+        bundles = [jobs.bundle(db, question.job, way) for way in ("to runner", direction)]
+    for bundle in filter(None, bundles):
+        # Named by its content, since job ids repeat after a backup is restored.
+        ref = f"refs/bundles/{sha256(bundle).hexdigest()}"
+        commit = world.mirror.git.resolve(ref) or world.mirror.unpack(bundle, ref)
+    return world.mirror.git.resolve(commit, "tree") if commit else None
 
 
 @observe.register
@@ -118,8 +111,3 @@ def _prompts(question: q.Prompts, world: World) -> library.Library | str:
 @observe.register
 def _rewritten(question: q.Rewritten, world: World) -> str:
     return with_contents(world.mirror.git, question.commit, dict(question.files))
-
-
-@observe.register
-def _signed(question: q.Signed, world: World) -> str:
-    return sign(world.project, world.mirror, question.commit)

@@ -4,7 +4,7 @@ from bot.core.lifecycle import questions as q
 from bot.core.lifecycle.facts import (
     Sighting,
 )
-from bot.core.lifecycle.records import Run
+from bot.core.lifecycle.records.run import Run
 from bot.core.planning.plan import History
 from bot.server.reconcile.observe.base import observe
 from bot.server.reconcile.world import World

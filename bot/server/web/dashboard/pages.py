@@ -7,8 +7,9 @@ from typing import Any
 from flask import Blueprint, abort, g
 from sqlalchemy import Connection, Engine
 
-from bot.core.lifecycle.records import Job, Run, RunKind
-from bot.core.lifecycle.stacks import merge_order
+from bot.core.lifecycle.merging.stacks import merge_order
+from bot.core.lifecycle.records.job import Job
+from bot.core.lifecycle.records.run import Run, RunKind
 from bot.server.store import overview, runs
 from bot.server.store.jobs import KEPT_LOG_CHARACTERS
 from bot.server.web.dashboard import views

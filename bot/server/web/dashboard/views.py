@@ -5,7 +5,9 @@ from dataclasses import dataclass
 
 from bot.core.board.rules import holdings
 from bot.core.judge.verdict import Outcome
-from bot.core.lifecycle.records import Job, JobStatus, Run, RunKind, State
+from bot.core.lifecycle.records.job import Job, JobStatus
+from bot.core.lifecycle.records.phases import State
+from bot.core.lifecycle.records.run import Run, RunKind
 from bot.core.protocol import Ending, Holding, JobKind
 
 THINNEST_BAR = 0.6  # percent, so that a short job can still be seen
@@ -49,9 +51,9 @@ def holds(runs: Sequence[Run]) -> Iterator[tuple[Run, Holding]]:
         if run.kind is not RunKind.WORK or not run.root.active:
             continue
         if run.root.state is State.PASSED:
-            held = [Holding(task=run.root.key, paths=run.root.files)]
+            held = [Holding(task=run.root.key, paths=run.root.work.files)]
         else:
-            resting = (lane for lane in run.lanes if lane.reserved and not lane.active)
+            resting = (lane for lane in run.lanes if lane.lane.reserved and not lane.active)
             held = holdings(run)
             held += [Holding(task=lane.key, paths=lane.spec.scope + lane.grown) for lane in resting]
         yield from ((run, holding) for holding in held if holding.paths)

@@ -1,0 +1,1 @@
+"""What writers ask for: labels, commands, and the text that they approve."""

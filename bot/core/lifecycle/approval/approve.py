@@ -1,0 +1,124 @@
+"""From a writer's approval to a run with frozen text."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from itertools import count
+
+from bot.core.backlog.spec import Backlog, TaskSpec
+from bot.core.lifecycle import transitions
+from bot.core.lifecycle.actions import Actions, Save
+from bot.core.lifecycle.approval.edited_list import keeping_scouted, relisted
+from bot.core.lifecycle.approval.reading import read_issue
+from bot.core.lifecycle.approval.request import Request, approved_text
+from bot.core.lifecycle.facts import Issue
+from bot.core.lifecycle.questions import LastRun, PullNow
+from bot.core.lifecycle.records.phases import Cause, Merged, State
+from bot.core.lifecycle.records.run import Run, RunKind
+from bot.core.lifecycle.records.task import Root, Task
+from bot.core.lifecycle.snapshot import Snapshot
+from bot.core.report import replies
+from bot.core.report.naming import branch_name
+from bot.core.scope import file_pattern
+
+
+def claim(snapshot: Snapshot, request: Request, now: float) -> Actions:
+    """Starts the issue's run, or gives a run that is not under way the issue's present text."""
+    issue, forced = request.issue, request.comment is not None
+    run = snapshot.run_of(issue.number)
+    if run and run.kind is RunKind.WORK:
+        resting = run.root.state in (State.WAITING, State.BLOCKED)
+        if resting or (run.coordinating and any(lane.halt for lane in run.lanes)):
+            return approve_again(snapshot, run.but(forced=run.forced or forced), request, now)
+        return request.reply(replies.already_under_way(run.root.pull))
+    last = snapshot.ask(LastRun(issue.number))
+    if last and _reached_its_base(last) and not last.lacks_lanes and not forced:
+        return request.reply(replies.already_merged(last.root.pull))
+    fresh = new_run(snapshot, request, now).but(forced=forced)
+    fresh = fresh.with_tasks(replace(fresh.root, branch=_unused_branch(snapshot, issue, last)))
+    unseen_plan = (Save(run, finish=True),) if run else ()
+    return *unseen_plan, Save(approve(snapshot, fresh, request, now))
+
+
+def new_run(snapshot: Snapshot, request: Request, now: float) -> Run:
+    issue, base = request.issue, snapshot.default_branch
+    root = Task(spec=TaskSpec(title=issue.title), branch="", target=base, since=now)
+    return Run(issue=issue.number, title="", body="", approver="", base=base, started_at=now, tasks=(root,))
+
+
+def approve_again(
+    snapshot: Snapshot, run: Run, request: Request, now: float, only: str | None = None
+) -> Actions:
+    """Text that can't be used is refused in a reply, and never replaces text that has been worked on."""
+    approved = approve(snapshot, run, request, now, only)
+    if not (halt := approved.root.halt):
+        return (Save(approved),)
+    refusal = request.reply(replies.text_not_taken(halt.detail or replies.edited_since_approval()))
+    return refusal if run.root.round else (*(refusal if request.comment else ()), Save(approved))
+
+
+def approve(snapshot: Snapshot, run: Run, request: Request, now: float, only: str | None = None) -> Run:
+    """The run with the text that the request approved, ready to go on from its work so far."""
+    run, root = run.but(approver=request.actor.login or ""), run.root
+    if not (text := approved_text(snapshot, request)):
+        return run.with_tasks(transitions.block(root, Cause.UNAPPROVED, "", now))
+    approved = _on_its_pulls_target(snapshot, run.but(title=text[0], body=text[1]))
+    backlog, base = read_issue(snapshot, request, approved)
+    if problems := backlog.root.problems:
+        unreadable = transitions.block(root, Cause.UNREADABLE, "\n".join(problems), now)
+        return approved.with_tasks(replace(unreadable, spec=backlog.root))
+    listed = _less_delivered(backlog.listed, snapshot.ask(LastRun(run.issue)))
+    lanes = relisted(run, listed, now, only) if listed else ()
+    ids = {lane.spec.id for lane in lanes}
+    same_text = text == (run.title, run.body)
+    return approved.but(
+        tasks=(_root(approved, backlog, base, same_text, now), *lanes),
+        skipped=tuple(spec for spec in listed if spec.skipped and spec.id not in ids),
+        base=base,
+        source=backlog.source or (snapshot.overrides.get("source") if lanes else None),
+        mode=backlog.parallel,
+        reason="",
+    )
+
+
+def _root(run: Run, backlog: Backlog, base: str, same_text: bool, now: float) -> Task:
+    root = run.root
+    root = replace(
+        root, spec=keeping_scouted(root.spec, backlog.root), target=root.target if root.round else base
+    )
+    if run.coordinating and backlog.listed:
+        return root
+    if not backlog.listed:  # what any former lanes did is now its own work so far
+        files = (file_pattern(path) for lane in run.merged_lanes for path in lane.work.files)
+        root = replace(root, grown=tuple(dict.fromkeys((*root.grown, *files))))
+    again = transitions.ask_again(root, root.feedback, now)
+    only_its_base_changed = same_text and root.is_blocked_by(Cause.RETARGETED)
+    return transitions.wait(again, now, rejudge=True) if only_its_base_changed else again
+
+
+def _on_its_pulls_target(snapshot: Snapshot, run: Run) -> Run:
+    if not (run.root.is_blocked_by(Cause.RETARGETED) and run.root.pull):
+        return run
+    target = snapshot.ask(PullNow(run.root.pull)).target
+    return run.with_tasks(replace(run.root, target=target, role=Root())).but(base=target)
+
+
+def _reached_its_base(run: Run) -> bool:
+    return isinstance(run.root.phase, Merged) and not run.root.phase.elsewhere
+
+
+def _less_delivered(listed: Sequence[TaskSpec], last: Run | None) -> Sequence[TaskSpec]:
+    """After a partial PR was merged, the label runs only what is left."""
+    if not last or not _reached_its_base(last) or not last.lacks_lanes:
+        return listed
+    before = last.backlog.listed
+    done = {(spec.id, spec.title) for spec in before if spec.skipped == "done"}
+    titles = {title for _, title in done} - {spec.title for spec in before if spec.skipped != "done"}
+    return [s.but(skipped="done") if (s.id, s.title) in done or s.title in titles else s for s in listed]
+
+
+def _unused_branch(snapshot: Snapshot, issue: Issue, last: Run | None) -> str:
+    """A name that no earlier run had, so that looking for the PR by its head can't find an old one."""
+    name = branch_name(issue.number, issue.title)
+    first = f"{name}-r{last.id}" if last else name
+    names = (f"{first}-{number}" if number > 1 else first for number in count(1))
+    return next(name for name in names if not snapshot.tip(name))

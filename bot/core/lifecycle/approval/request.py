@@ -1,0 +1,42 @@
+"""A writer's label or command, and the text that it approved."""
+
+from dataclasses import dataclass
+
+from bot.core.lifecycle.actions import Actions, Post
+from bot.core.lifecycle.facts import Actor, Issue
+from bot.core.lifecycle.questions import BodyEditedAt, IssueEvents, Sightings
+from bot.core.lifecycle.snapshot import Snapshot
+
+# A webhook's time stamp and the label event's can fall either side of a second.
+SAME_MOMENT_SECONDS = 2
+
+
+@dataclass(frozen=True)
+class Request:
+    issue: Issue
+    actor: Actor
+    at: float
+    event: str
+    comment: int | None = None
+    asked_on: int | None = None  # the PR on which it was made, for that PR's issue
+
+    def reply(self, text: str) -> Actions:
+        return (Post(self.asked_on or self.issue.number, self.event, text),)
+
+
+def approved_text(snapshot: Snapshot, request: Request) -> tuple[str, str] | None:
+    """The title and body as they stood at the request; None if crew never saw them."""
+    issue = request.issue
+    for seen in snapshot.ask(Sightings(issue.number)):
+        same_request = seen.comment == request.comment and seen.actor == request.actor.login
+        if same_request and abs(seen.at - request.at) <= SAME_MOMENT_SECONDS:
+            return seen.title, seen.body
+    return None if edited_since(snapshot, issue, request.at) else (issue.title, issue.body)
+
+
+def edited_since(snapshot: Snapshot, issue: Issue, moment: float) -> bool:
+    """By someone who could not approve it. Only writers and its author can edit an issue."""
+    if snapshot.may_command(issue.author):
+        return False
+    renames = (event.at for event in snapshot.ask(IssueEvents(issue.number)) if event.kind == "renamed")
+    return max([*renames, snapshot.ask(BodyEditedAt(issue.node_id)) or 0]) >= moment

@@ -1,0 +1,61 @@
+"""`/crew review` on any PR: a verdict that changes nothing."""
+
+from dataclasses import replace
+from math import inf
+
+from bot.core.backlog.markdown import visible_text
+from bot.core.backlog.spec import TaskSpec
+from bot.core.judge.ci import CiLimits, check_ci
+from bot.core.judge.hygiene import check_hygiene
+from bot.core.judge.verdict import Outcome, Verdict
+from bot.core.lifecycle import transitions
+from bot.core.lifecycle.actions import Actions, Post, Save
+from bot.core.lifecycle.approval.approve import new_run
+from bot.core.lifecycle.approval.request import Request
+from bot.core.lifecycle.questions import Changes, Checks, PullHead, PullNow
+from bot.core.lifecycle.records.run import RunKind
+from bot.core.lifecycle.scene import Scene
+from bot.core.lifecycle.snapshot import Snapshot
+from bot.core.lifecycle.task.evidence import Evidence
+from bot.core.lifecycle.task.review_only import reviewed
+from bot.core.report import replies
+from bot.core.report.compose import compose
+from bot.core.report.markdown import review_comment
+
+
+def review(snapshot: Snapshot, request: Request, focus: str, now: float) -> Actions:
+    issue = request.issue
+    if not issue.is_pull or not issue.open:
+        return request.reply(replies.needs_open_pull("review"))
+    if snapshot.run_of(issue.number):
+        return request.reply(replies.already_reviewing())
+    run = new_run(snapshot, request, now).but(kind=RunKind.REVIEW, title=issue.title, reply=request.event)
+    spec = TaskSpec(title=issue.title, text=f"{visible_text(issue.body)}\n\n{focus}".strip())
+    head = snapshot.ask(PullNow(issue.number)).head
+    return (Save(run.with_tasks(transitions.judge(replace(run.root, spec=spec), head, now))),)
+
+
+def review_pull(scene: Scene) -> Actions:
+    run, root = scene.run, scene.run.root
+    if problem := scene.snapshot.config_problem:
+        return _give_up(scene, replies.cannot_review(problem))
+    pull, head = scene.ask(PullNow(run.issue)), scene.ask(PullHead(run.issue))
+    target = scene.tip(pull.target)
+    base = scene.merge_base(target, head) if pull.open and target else None
+    if not base or isinstance(diff := scene.ask(Changes(base, head)), str):
+        return _give_up(scene, replies.cannot_review(replies.pull_unreadable()))
+    evidence = Evidence(scene, root)
+    said, verified = evidence.review(head, base), evidence.verify(head, base)
+    if evidence.wait:
+        return _give_up(scene, replies.cannot_review_yet(evidence.wait.reason))
+    if said.pending or verified.pending:
+        return scene.save_reserving(start=tuple(evidence.wanted)) if evidence.wanted else ()
+    ci = check_ci(scene.ask(Checks(head, pull.target)), inf, inf, CiLimits(0, 0, 0))
+    verdict = Verdict(commit=head, checks=(said, check_hygiene(diff), ci, verified))
+    run = run.with_tasks(reviewed(root, verdict, said.log if said.result is Outcome.PASS else "", scene.now))
+    return Post(run.issue, run.reply, review_comment(compose(run))), Save(run, finish=True)
+
+
+def _give_up(scene: Scene, why: str) -> Actions:
+    run = scene.run.with_tasks(transitions.close(scene.run.root, scene.now))
+    return Post(run.issue, run.reply, why), Save(run, finish=True)

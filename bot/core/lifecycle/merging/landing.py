@@ -1,0 +1,88 @@
+"""`/crew merge` and `auto_merge`: update, verify, and land a PASS at the very commit that was judged."""
+
+from bot.core.judge.verdict import Outcome
+from bot.core.lifecycle import transitions
+from bot.core.lifecycle.actions import Actions, MergePull, Post, Save, WakeAt
+from bot.core.lifecycle.facts import Pull
+from bot.core.lifecycle.merging.base_moved import merge_target_in
+from bot.core.lifecycle.merging.merge_order import verify_together
+from bot.core.lifecycle.questions import Checks, PullInFull, Rules
+from bot.core.lifecycle.records.phases import Judging
+from bot.core.lifecycle.records.run import Landing
+from bot.core.lifecycle.scene import Scene
+from bot.core.lifecycle.task.ci import digest
+from bot.core.report import merging, replies
+
+MERGE_STATE_SECONDS = 30  # of asking GitHub every second; after that, each sweep asks
+
+
+def withdraw_lapsed_request(scene: Scene) -> Actions:
+    """A request to merge is for one commit, and only while that may still pass."""
+    run, root, request = scene.run, scene.run.root, scene.run.merge_request
+    if not request or (request.head == root.work.head and (root.may_land or isinstance(root.phase, Judging))):
+        return ()
+    return Post(root.pull or run.issue, request.reply, replies.merge_lapsed()), Save(
+        run.but(merge_request=None)
+    )
+
+
+def land(scene: Scene) -> Actions:
+    run, root, head = scene.run, scene.run.root, scene.run.root.work.head
+    wanted = run.merge_request or scene.config.auto_merge
+    if not (wanted and root.may_land and root.pull and head) or root.stacked_on:
+        return ()
+    pull, base = scene.ask(PullInFull(root.pull)), scene.tip(run.base)
+    if pull.head != head or pull.target != run.base or not base:
+        return ()  # it changed during this pass, and the next one sees how
+    if pull.draft:
+        marked_ready = run.report and run.report.outcome is Outcome.PASS and run.report.commit == head
+        return (
+            _record(scene, Landing(head=head, merge_state="draft", refusal=merging.DRAFT))
+            if marked_ready
+            else ()
+        )
+    if digest(scene.ask(Checks(head, root.target))) != root.work.ci_digest:
+        return scene.save(transitions.judge(root, head, scene.now))
+    if pull.merge_state == "unknown":
+        return _wait_for_merge_state(scene, head)
+    if run.merge_state_unknown_since:
+        return (Save(run.but(merge_state_unknown_since=None)),)
+    if pull.merge_state == "behind" and not scene.contains(head, base):
+        return merge_target_in(scene, root, base)
+    return _merge(scene, pull)
+
+
+def _merge(scene: Scene, pull: Pull) -> Actions:
+    check, wanted = verify_together(scene, [scene.run])
+    if check.pending:
+        return scene.wait_for(wanted)
+    rules = scene.ask(Rules(scene.run.base))
+    merge = MergePull(pull.number, pull.head, None if rules.merge_queue else (*rules.methods, "merge")[0])
+    landing = Landing(head=pull.head, merge_state=pull.merge_state)
+    if check.result is not Outcome.PASS and not check.absent:
+        return _record(scene, landing.but(merge_state="red", refusal=merging.red_on_base(check)))
+    if pull.merge_state == "blocked" and not rules.merge_queue:
+        return _record(scene, landing.but(refusal=merging.PROTECTED))  # even where the App could bypass it
+    if scene.snapshot.was_tried(merge):
+        return _record(scene, landing.but(refusal=scene.snapshot.refused.get(merge, "")))
+    # One at a time: the next PR must be verified on the base that this merge makes.
+    return () if _was_tried(scene.run.landing, landing) else (merge, Save(reserves=True))
+
+
+def _wait_for_merge_state(scene: Scene, head: str) -> Actions:
+    """GitHub is still working out whether protection allows it."""
+    if not (since := scene.run.merge_state_unknown_since):
+        return (Save(scene.run.but(merge_state_unknown_since=scene.now)),)
+    if scene.now < since + MERGE_STATE_SECONDS:
+        return (WakeAt(scene.now + 1),)
+    return _record(scene, Landing(head=head, merge_state="unknown", refusal=merging.UNKNOWN))
+
+
+def _record(scene: Scene, landing: Landing) -> Actions:
+    return (Save(scene.run.but(landing=landing)),) if landing != scene.run.landing else ()
+
+
+def _was_tried(last: Landing | None, now: Landing) -> bool:
+    if not last or last.head != now.head:
+        return False
+    return not last.refusal or now.merge_state == last.merge_state

@@ -1,0 +1,1 @@
+"""A run with lanes: their order, their board, and merging them into the run's branch."""

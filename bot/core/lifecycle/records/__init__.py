@@ -1,0 +1,1 @@
+"""What crew stores: runs, their tasks with a type for each phase, and jobs."""

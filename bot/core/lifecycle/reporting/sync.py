@@ -1,0 +1,121 @@
+"""Making GitHub show where a run stands: assignee, label, PR and the one report."""
+
+from collections.abc import Iterator
+
+from bot.core.judge.verdict import Outcome
+from bot.core.lifecycle.actions import (
+    REPORT,
+    Action,
+    Actions,
+    AddLabel,
+    Assign,
+    CloseIssue,
+    EditPull,
+    Post,
+    Push,
+    RemoveLabel,
+    Save,
+    SetDraft,
+    WakeAt,
+)
+from bot.core.lifecycle.facts import BLOCKED, READY, REVIEW, WORKING, Issue
+from bot.core.lifecycle.merging.merge_order import MergeOrder
+from bot.core.lifecycle.questions import Consumed, IssueNow, OpenPulls, PullNow
+from bot.core.lifecycle.records.phases import Judging, Merged, State
+from bot.core.lifecycle.records.run import Run
+from bot.core.lifecycle.reporting.content import report_of
+from bot.core.lifecycle.scene import Scene
+from bot.core.lifecycle.scheduling.admission import Admission
+from bot.core.report.compose import compose_lane
+from bot.core.report.markdown import issue_comment, pull_body
+from bot.core.report.model import Report
+
+_LABELS = {State.PASSED: REVIEW, State.MERGED: REVIEW, State.BLOCKED: BLOCKED}
+
+
+def sync_github(admission: Admission, merge_order: MergeOrder, run: Run) -> Actions:
+    scene = admission.scene(run)
+    issue = scene.ask(IssueNow(run.issue))
+    if issue and not run.assigned and not run.root.ended:
+        return _assign(scene, issue)
+    report, forced = report_of(admission, merge_order, run, issue), run.refresh or run.syncing
+    due = run.reported_at + scene.snapshot.patience.progress_seconds
+    if scene.now < due and not forced and run.report and _is_mere_progress(run, run.report, report):
+        return (WakeAt(due),)
+    changed = forced or report != run.report
+    writes = [*(_pulls(scene, report) if changed else ()), *_merged_branches(scene)]
+    if issue:
+        writes += _issue(scene, issue)
+        if changed and (forced or not run.report or issue_comment(report) != issue_comment(run.report)):
+            writes.append(Post(run.issue, REPORT, issue_comment(report)))
+    if not changed and not run.root.ended:
+        return tuple(writes)
+    # If these stop half-way and the run then returns to where it was, GitHub must still be put right.
+    begin = [Save(run.but(syncing=True))] if writes and run.report and not run.syncing else []
+    done = run.but(report=report, refresh=False, syncing=False, reported_at=scene.now)
+    return *begin, *writes, Save(done, finish=run.root.ended)
+
+
+def _assign(scene: Scene, issue: Issue) -> Actions:
+    login = (None if scene.snapshot.config_problem else scene.config.assignee) or scene.snapshot.bot
+    if not scene.snapshot.was_tried(assign := Assign(issue.number, login)):
+        return (assign,)
+    accepted = login.casefold() in map(str.casefold, issue.assignees)
+    return (Save(scene.run.but(assigned=True, assignee=login if accepted else None)),)
+
+
+def _is_mere_progress(run: Run, before: Report, report: Report) -> bool:
+    """Lanes change state all the time, and GitHub rations writes."""
+    old, new = ((each.state, each.left, each.needs_person, each.notes) for each in (before, report))
+    return run.coordinating and old == new and before != report
+
+
+def _issue(scene: Scene, issue: Issue) -> Iterator[Action]:
+    root = scene.run.root
+    wanted = None if root.ended else _LABELS.get(root.state, WORKING)
+    if wanted and not issue.label(wanted):
+        yield AddLabel(issue.number, wanted)
+    for name in (WORKING, REVIEW, BLOCKED):
+        if name != wanted and (label := issue.label(name)):
+            yield RemoveLabel(issue.number, label)
+    if label := issue.label(READY):
+        applied = scene.snapshot.last_label_event(issue.number, READY)
+        if applied and scene.ask(Consumed(applied.key)):
+            yield RemoveLabel(issue.number, label)
+    owed = isinstance(root.phase, Merged) and root.phase.close_issue
+    if owed and issue.open and scene.run.base == scene.snapshot.default_branch:
+        yield CloseIssue(issue.number)
+
+
+def _pulls(scene: Scene, report: Report) -> Iterator[Action]:
+    run, before = scene.run, scene.run.report
+    for lane in run.lanes:
+        is_shown = lane.pull and not lane.ended and (pull := scene.ask(PullNow(lane.pull))).open
+        if is_shown and pull.body != (body := pull_body(compose_lane(run, lane))):
+            yield EditPull(pull.number, body)
+    if not run.root.pull or not (pull := scene.ask(PullNow(run.root.pull))).open:
+        return
+    if pull.body != (body := pull_body(report)):
+        yield EditPull(pull.number, body)
+    # Only a change of mind is written, so crew never fights a person who marks a PR ready.
+    new_mind = not before or run.syncing or _mind(before) != _mind(report)
+    ready = report.outcome is Outcome.PASS
+    if new_mind and not isinstance(run.root.phase, Judging) and pull.draft == ready:
+        yield SetDraft(pull.number, pull.node_id, not ready)
+
+
+def _mind(report: Report) -> tuple[object, ...]:
+    return report.state, report.outcome, report.commit, report.below
+
+
+def _merged_branches(scene: Scene) -> Iterator[Action]:
+    root = scene.run.root
+    for task in scene.run.tasks if isinstance(root.phase, Merged) and not root.phase.elsewhere else ():
+        # A branch that has moved on since the merge holds somebody's unmerged work.
+        if isinstance(task.phase, Merged) and task.work.head and scene.tip(task.branch) == task.work.head:
+            # Deleting a branch closes the PRs that target it.
+            targets = (
+                other.root.target for other in scene.snapshot.work if other.root.state is not State.MERGED
+            )
+            if task.branch not in (*targets, *(pull.target for pull in scene.ask(OpenPulls()))):
+                yield Push(task.branch, None, task.work.head)

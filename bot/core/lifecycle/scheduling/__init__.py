@@ -1,0 +1,1 @@
+"""Whose turn it is: dependencies, held paths, slots, budgets and scouts."""

@@ -1,0 +1,74 @@
+"""Who holds which paths. Derived from the runs, and never stored."""
+
+from bot.core.diff import Diff
+from bot.core.judge.scope import strays
+from bot.core.lifecycle.merging.stacks import stacked_with
+from bot.core.lifecycle.records.phases import Judged, State, Waiting
+from bot.core.lifecycle.records.run import Run
+from bot.core.lifecycle.records.task import Task
+from bot.core.lifecycle.scene import Scene
+from bot.core.lifecycle.task.bounds import granted, own_spec
+from bot.core.planning.schedule import Hold, hold_for
+from bot.core.scope import Scope, file_pattern
+
+
+def task_hold(scene: Scene, task: Task) -> Hold:
+    return hold_for(task.key, own_spec(task), scene.config, granted(scene.run, task))
+
+
+def wanted_hold(scene: Scene) -> Hold:
+    """All of a run's paths, which it takes at once so that runs can't deadlock."""
+    run, root = scene.run, scene.run.root
+    if not run.lanes:
+        return Hold.union(str(run.issue), [task_hold(scene, root)])
+    spec = own_spec(root).but(scope=root.grown, review_only=False)
+    lanes = (lane for lane in run.lanes if lane.lane.reserved or lane.active or not run.coordinating)
+    holds = [
+        hold_for(root.key, spec, scene.config, root.allowed),
+        *(task_hold(scene, lane) for lane in lanes),
+    ]
+    return Hold.union(str(run.issue), holds)
+
+
+def present_hold(scene: Scene) -> Hold | None:
+    """A passed run holds the files that it changed, and one at work or between rounds all that it wants."""
+    root = scene.run.root
+    if not isinstance(root.phase, Judged):
+        return wanted_hold(scene) if root.active or keeps_paths(scene.run) else None
+    is_shared, files = scene.bounds(root).is_shared, root.work.files
+    own, added = [path for path in files if not is_shared(path)], filter(is_shared, files)
+    return Hold(str(scene.run.issue), Scope.of_files(own), adds=Scope.of_files(added))
+
+
+def keeps_paths(run: Run) -> bool:
+    return isinstance(run.root.phase, Waiting) and run.root.phase.keeps_paths
+
+
+def may_share_with(scene: Scene) -> set[int]:
+    """Its own issue, and those of its stack that no agent is working on: their order is settled."""
+    stack = stacked_with(scene.snapshot, scene.run)
+    resting = (
+        run for run in scene.snapshot.work if run.issue in stack and run.root.state is not State.WORKING
+    )
+    return {scene.run.issue, *(run.issue for run in resting)}
+
+
+def others_holds(scene: Scene) -> list[Hold]:
+    sharing = may_share_with(scene)
+    others = (run for run in scene.snapshot.work if run.issue not in sharing)
+    return [hold for run in others if (hold := present_hold(scene.about(run)))]
+
+
+def is_free(scene: Scene, task: Task, wanted: Scope) -> bool:
+    siblings = (lane for lane in scene.run.lanes if lane.active and lane.key != task.key)
+    holds = [*others_holds(scene), *(task_hold(scene, lane) for lane in siblings)]
+    return not any(wanted.overlap(hold.scope) for hold in holds)
+
+
+def growth(scene: Scene, task: Task, diff: Diff) -> tuple[str, ...]:
+    """The strays of an inferred scope, if nobody holds any of them."""
+    bounds = scene.bounds(task)
+    if bounds.declared:
+        return ()
+    paths = [p for p in strays(bounds, diff) if not bounds.guards(p) and not bounds.frozen.covers(p)]
+    return tuple(map(file_pattern, paths)) if paths and is_free(scene, task, Scope.of_files(paths)) else ()

@@ -1,0 +1,1 @@
+"""One task, from its work order to its verdict."""

@@ -1,0 +1,91 @@
+"""Handing a task to an agent, from its work so far."""
+
+from dataclasses import replace
+
+from bot.core.board.posts import BoardPost, PostType, line
+from bot.core.lifecycle import transitions
+from bot.core.lifecycle.actions import NewJob
+from bot.core.lifecycle.records.phases import Cause
+from bot.core.lifecycle.records.run import Run
+from bot.core.lifecycle.records.task import Task
+from bot.core.lifecycle.scene import Scene
+from bot.core.lifecycle.scheduling.budget import reservation
+from bot.core.lifecycle.task.starting_point import StartingPoint, starting_point
+from bot.core.orders.read_only import review_order
+from bot.core.orders.work_order import Briefing, WorkOrder, build_order
+from bot.core.protocol import AgentChoice, JobKind, Order
+from bot.core.report import replies
+
+
+def start_build(scene: Scene, task: Task) -> tuple[Task, NewJob | None]:
+    if not (target := scene.tip(task.target)):
+        return transitions.block(task, Cause.REFUSED, replies.no_such_branch(task.target), scene.now), None
+    start = starting_point(scene, task, target, merge=task.is_lane or task.feedback.merge)
+    started = transitions.start_round(task, start.base, start.tip, scene.now)
+    started = replace(started, last_post_read=len(scene.run.posts)) if task.is_lane else started
+    scene = scene.with_tasks(started)
+    if scene.spec(task).review_only:
+        kind, work = JobKind.REVIEW, review_order(task.spec, context_of(scene, task), None, (), scene.library)
+    else:
+        kind, work = JobKind.BUILD, build_order(_briefing(scene, started, start), scene.library)
+    order = agent_order(scene, started, kind, start.commit, work)
+    back_off = scene.snapshot.patience.retry_seconds if task.work.notes.agent_failure else 0
+    return started, NewJob(started.build_key, task.key, order, start.parents, back_off)
+
+
+def agent_for(scene: Scene, task: Task) -> AgentChoice:
+    """The config's model and effort are for the config's agent; another agent uses its own defaults."""
+    config = scene.config
+    choice = AgentChoice(name=task.spec.agent or config.agent, mcp_servers=config.mcp_servers)
+    if choice.name != config.agent:
+        return choice
+    escalated = config.escalate.model_dump(exclude_none=True) if task.feedback.checks else {}
+    return choice.but(**{"model": config.model, "effort": config.effort} | escalated)
+
+
+def agent_order(scene: Scene, task: Task, kind: JobKind, commit: str, work: WorkOrder) -> Order:
+    return Order(
+        kind=kind,
+        labels=scene.config.runs_on,
+        task_id=task.spec.id,
+        attempt=max(1, task.attempts),
+        commit=commit,
+        commands=scene.commands,
+        timeout_seconds=scene.config.timeout,
+        stall_seconds=scene.config.stall,
+        budget_usd=reservation(scene, task),
+        agent=agent_for(scene, task),
+        prompt=work.prompt,
+        phases=work.phases,
+        fix_brief=work.fix_brief,
+    )
+
+
+def context_of(scene: Scene, task: Task) -> str:
+    root = scene.run.root.spec
+    return f"{root.title}\n\n{root.text}".strip() if task.is_lane else ""
+
+
+def _briefing(scene: Scene, task: Task, start: StartingPoint) -> Briefing:
+    run = scene.run
+    before = [lane for lane in run.lanes if lane.key in task.lane.needs or not task.is_lane]
+    return Briefing(
+        spec=scene.spec(task),
+        bounds=scene.bounds(task),
+        commands=scene.commands,
+        workflow=task.spec.workflow or scene.config.workflow,
+        failures=task.feedback.checks,
+        instruction=task.feedback.instruction,
+        answers=task.answers,
+        context=context_of(scene, task),
+        notes=[(lane.spec.title, run.summary_of(lane)) for lane in before],
+        conflicts=start.conflicts,
+        board=[line(post) for post in run.posts if _concerns(post, task, run)] if task.is_lane else None,
+    )
+
+
+def _concerns(post: BoardPost, lane: Task, run: Run) -> bool:
+    answers_it = (
+        post.re is not None and 0 < post.re <= len(run.posts) and run.posts[post.re - 1].author == lane.key
+    )
+    return post.to == lane.key or answers_it or post.type is PostType.CONTRACT
