@@ -3,13 +3,18 @@ BIN := .venv/bin
 PIP_INSTALL := $(BIN)/pip install --quiet --disable-pip-version-check --constraint requirements.lock
 PYTEST_ARGS ?= -n 4
 
-.PHONY: demo test lint bench
+HISTORIES ?= 20000
+
+.PHONY: demo test soak lint bench
 
 demo: .venv/runtime
 	@$(BIN)/crew demo
 
 test: .venv/dev
 	$(BIN)/pytest $(PYTEST_ARGS) $(TESTS) $(if $(SLOW),,-m "not slow")
+
+soak: .venv/dev
+	$(BIN)/python -m tests.simulation $(HISTORIES)
 
 bench: .venv/dev .tools/probot
 	@printf '| What | Measured |\n|---|---|\n'

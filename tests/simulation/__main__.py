@@ -1,5 +1,6 @@
 """`python -m tests.simulation COUNT [FIRST]` runs that many histories, and tells one story for each kind of failure."""
 
+import gc
 import sys
 from collections import defaultdict
 from multiprocessing import Pool
@@ -18,6 +19,8 @@ def story(seed):
 
 def main(count, first=0):
     found = defaultdict(list)
+    gc.freeze()  # the imported modules are not worth scanning
+    gc.set_threshold(50_000)
     with Pool() as pool:
         for kind, *case in filter(None, pool.imap_unordered(outcome, range(first, first + count), 10)):
             found[kind].append(case)

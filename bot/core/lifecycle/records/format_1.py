@@ -167,8 +167,8 @@ def _phase(flat: FlatTask, jobs: Mapping[str, Job] | None) -> Phase:
             return phases.Coordinating(flat.batch)
         case State.WORKING:
             return phases.Building(_build(flat, flat.build_key, jobs or {}))
-        case State.JUDGING if flat.head:
-            return phases.Judging(flat.head, flat.findings, flat.review_job)
+        case State.JUDGING if flat.head or not flat.branch:  # `/crew review` has neither
+            return phases.Judging(flat.head or "", flat.findings, flat.review_job)
         case State.JUDGING:
             return phases.Waiting(rejudge=True)
         case State.MERGED:
