@@ -37,7 +37,7 @@ ENDINGS = {
             "damaged",
             "notices",
         ),
-        *("needs", "gives_up", "claims", "contract", "syncs"),
+        *("needs", "gives_up", "claims", "claims_at_work", "contract", "syncs"),
     ),
 }
 
@@ -82,6 +82,8 @@ class Agents:
                 losses += 1
 
     def finish(self, lease, how):
+        if how == "claims_at_work":  # and it goes on working
+            return self._post(lease, Posting(type="CLAIM", paths=(f"src/for_{lease.task}.py",)))
         self.leases.remove(lease)
         order, commit = lease.job.order, None
         ending = Ending(how) if how in tuple(Ending) else Ending.FINISHED
@@ -97,7 +99,7 @@ class Agents:
                 _authenticate(db, lease)
                 jobs.finish(db, lease.job.id, lease.job.fence, result, bundle, self.clock())
         except jobs.LeaseLost:
-            pass
+            return None
 
     def _verify(self, lease, how, result):
         red = is_red(lines := self.git.lines(lease.job.order.commit)) != (how == "flaky")

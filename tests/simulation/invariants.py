@@ -44,11 +44,13 @@ class Invariants:
         self.failing = Counter()  # passes in a row, by issue
         self.answered = set()  # comments that had an effect or a reply
         self.scopes = {}  # of builds, by their run's id and their key
+        self.holding = set()  # the issues that took their paths, and have not been blocked since
         self.targets = {}  # the branches that each run has built on
 
     def after_restore(self):
         self.failing.clear()
         self.scopes.clear()
+        self.holding.clear()
 
     def after_pass(self):
         world, server = self.world, self.world.server
@@ -79,9 +81,11 @@ class Invariants:
     def _note(self, save, before):
         for job in save.start:
             if job.order.kind == "build":
-                own = [path for path in scope_in(job.order.prompt) if path not in ("CHANGELOG.md", "TODO.md")]
+                shared = re.search(r"lose or change one: (.*)", job.order.prompt)[1].split(", ")
+                own = [path for path in scope_in(job.order.prompt) if path not in (*shared, "TODO.md")]
                 self.scopes[save.run.issue, job.key] = scope_of(tuple(own))
         if save.run:
+            self._paths_are_kept_between_rounds(save, before)
             self.targets.setdefault(save.run.root.branch, set()).add(save.run.root.target)
         if save.consume and save.consume.startswith("comment:") and save.run:
             old = before.run_of(save.run.issue)
@@ -117,6 +121,25 @@ class Invariants:
         for one, other in combinations([build for build in builds if build in self.scopes], 2):
             path = self.scopes[one].overlap(self.scopes[other])
             require(not path, 2, f"two builds hold one path: {one} and {other}, {path}")
+
+    def _paths_are_kept_between_rounds(self, save, before):
+        run = save.run
+        builds = [self.scopes[run.issue, job.key] for job in save.start if job.order.kind == "build"]
+        for other in before.work if run.issue not in self.holding else ():
+            stacked = other.root.branch in self.targets.get(
+                run.root.branch, ()
+            ) or run.root.branch in self.targets.get(other.root.branch, ())
+            if (
+                other.issue in self.holding
+                and other.root.state == "waiting"
+                and not other.lanes
+                and not stacked
+            ):
+                own = [path for path in other.root.files if path in other.root.spec.scope]
+                taken = [path for path in own for scope in builds if scope.covers(path)]
+                require(not taken, 2, f"a run lost its path between two rounds: #{other.issue}, {taken}")
+        if run.root.state != "waiting":
+            (self.holding.add if run.root.active else self.holding.discard)(run.issue)
 
     # 3
 
