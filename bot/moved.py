@@ -100,6 +100,7 @@ NAMES: dict[str, dict[str, str]] = {
     },
     "bot.core.lifecycle.present": {"bot.core.lifecycle.reporting.sync": "present=sync_github"},
     "bot.core.lifecycle.preview": {"bot.core.lifecycle.approval.plan_command": "preview=finish_plan"},
+    "bot.core.lifecycle.questions": {"bot.core.lifecycle.questions": "Merged=MergeResult"},
     "bot.core.lifecycle.records": {
         "bot.core.lifecycle.records.format_1": "Task=FlatTask",
         "bot.core.lifecycle.records.job": "Job JobStatus",

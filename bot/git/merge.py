@@ -5,7 +5,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from bot.core.judge.test_files import is_prose
-from bot.core.lifecycle.questions import Merged
+from bot.core.lifecycle.questions import MergeResult
 from bot.core.scope import Scope
 from bot.git.repository import Author, GitError, Repository
 from bot.git.trees import with_contents
@@ -21,7 +21,7 @@ _BOTH_ADDED = re.compile(
 )
 
 
-def merge(repository: Repository, base: str, ours: str, theirs: str, shared: Scope) -> Merged:
+def merge(repository: Repository, base: str, ours: str, theirs: str, shared: Scope) -> MergeResult:
     sides = [ours, theirs]
     if repository.call("merge-base", "--all", *sides).stdout.split() != [base.encode()]:
         # Before git 2.40, merge-tree finds its own base, so both sides are put on a stand-in for ours.
@@ -40,7 +40,7 @@ def merge(repository: Repository, base: str, ours: str, theirs: str, shared: Sco
         if (text := _keep_both(repository, path, base, ours, theirs))
     }
     tree = with_contents(repository, tree, settled) if settled else tree
-    return Merged(tree, tuple(path for path in conflicts if path and path not in settled))
+    return MergeResult(tree, tuple(path for path in conflicts if path and path not in settled))
 
 
 def _keep_both(repository: Repository, path: str, base: str, ours: str, theirs: str) -> bytes | None:

@@ -3,7 +3,7 @@
 from hashlib import sha1
 
 from bot.core.diff import Diff, FileChange, Hunk
-from bot.core.lifecycle.questions import Merged
+from bot.core.lifecycle.questions import MergeResult
 from bot.core.scope import scope_of
 
 MARKERS = ("<<<<<<< ours", ">>>>>>> theirs")
@@ -72,6 +72,6 @@ class Git:
             else:
                 merged[path] = (MARKERS[0], *lines, MARKERS[1])
                 conflicts.append(path)
-        return Merged(
+        return MergeResult(
             self.tree({p: lines for p, lines in merged.items() if lines is not None}), tuple(conflicts)
         )

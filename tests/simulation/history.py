@@ -19,10 +19,12 @@ class Failure:
         return f"Seed {self.seed} breaks {self.violation}\n\ndef test_seed_{self.seed}():\n{body}"
 
 
-def live(seed):
+def live(seed, watch=None):
     """The seed's history. None if every invariant held."""
     author = Author(seed)
     story, world = [author.start], World(*author.start.arguments, **author.start.options)
+    if watch:
+        watch(world)
     try:
         for step in author.steps(world):
             story.append(step)

@@ -55,6 +55,8 @@ class Invariants:
     def after_pass(self):
         world, server = self.world, self.world.server
         for error in server.errors:
+            if isinstance(error, Violation):  # of a write, which is judged as it is made
+                raise error
             raise Violation(1, f"a rule raised {type(error).__name__}: {error}") from error
         ended = [save.run for save, _, _ in server.saves if save.finish]
         for save, before, now in server.saves:

@@ -269,13 +269,13 @@ class Commit(Lasting[str]):
 
 
 @dataclass(frozen=True)
-class Merged:
+class MergeResult:
     tree: str  # with conflict markers, if there are conflicts
     conflicts: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True)
-class Merge(Lasting[Merged]):
+class Merge(Lasting[MergeResult]):
     base: str
     ours: str
     theirs: str

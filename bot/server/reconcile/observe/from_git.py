@@ -85,7 +85,7 @@ def _commit(question: q.Commit, world: World) -> str:
 
 
 @observe.register
-def _merge(question: q.Merge, world: World) -> q.Merged:
+def _merge(question: q.Merge, world: World) -> q.MergeResult:
     return merge(world.mirror.git, question.base, question.ours, question.theirs, Scope(question.shared))
 
 

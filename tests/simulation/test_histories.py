@@ -1,0 +1,99 @@
+"""Seeded histories keep the nine invariants. `make soak` runs a hundred times as many."""
+
+import json
+import subprocess
+import sys
+
+import pytest
+
+from bot.core.lifecycle.merging import landing
+from bot.core.lifecycle.scheduling import admission
+from bot.core.lifecycle.task import branch_changed
+from tests.simulation.history import live, shortened
+from tests.simulation.invariants import Violation
+from tests.simulation.world import World
+from tests.support.needs import PROJECT
+
+A_GROUP = 10
+
+
+@pytest.mark.parametrize("first", range(0, 200, A_GROUP))
+def test_the_invariants_hold(first):
+    if failure := next(filter(None, map(live, range(first, first + A_GROUP))), None):
+        pytest.fail(str(shortened(failure)), pytrace=False)
+
+
+def test_a_seed_gives_one_history():
+    def ending(seed):
+        worlds = []
+        live(seed, worlds.append)
+        return worlds[0].github.branches, [comment.body for comment in worlds[0].github.comments.values()]
+
+    assert ending(3) == ending(3) != ending(4)
+
+
+def no_holds(monkeypatch):
+    monkeypatch.setattr(admission, "present_hold", lambda scene: None)
+
+
+def lost_lanes_go_unseen(monkeypatch):
+    monkeypatch.setattr(branch_changed, "_lost_lanes", lambda *_: [])
+
+
+def trouble_is_never_reported(monkeypatch):
+    monkeypatch.setattr("bot.core.lifecycle.decide.report_trouble", lambda *_: ())
+
+
+def merges_unasked(monkeypatch):
+    real = landing.land
+
+    def land(scene):
+        return real(scene.about(scene.run.but(merge_request=True)))
+
+    monkeypatch.setattr("bot.core.lifecycle.advance.land", land)
+
+
+@pytest.mark.parametrize(
+    "break_a_rule",
+    [
+        merges_unasked,
+        *(
+            pytest.param(rule, marks=pytest.mark.slow)
+            for rule in (no_holds, lost_lanes_go_unseen, trouble_is_never_reported)
+        ),
+    ],
+)
+def test_a_broken_rule_is_found_and_told_as_a_short_story_that_fails_alike(monkeypatch, break_a_rule):
+    break_a_rule(monkeypatch)
+    failure = next(filter(None, map(live, range(400))))
+    text = str(short := shortened(failure))
+    assert text.startswith(f"Seed {failure.seed} breaks invariant") and len(short.story) <= 8
+
+    names = {"World": World}
+    exec(text[text.index("def test_seed") :], names)
+    with pytest.raises(Violation) as raised:
+        names[f"test_seed_{failure.seed}"]()
+    assert raised.value.kind == failure.violation.kind
+
+
+@pytest.mark.slow
+@pytest.mark.timeout(1800)
+def test_histories_reach_nine_in_ten_of_the_lifecycles_branches(tmp_path):
+    """Without the reader of format 1, which no history stores."""
+    data, report = f"--data-file={tmp_path / 'coverage'}", tmp_path / "coverage.json"
+    script = tmp_path / "histories.py"
+    script.write_text("from tests.simulation.history import live\nassert not any(map(live, range(200, 800)))")
+    coverage = [sys.executable, "-m", "coverage"]
+    measuring = [
+        "run",
+        data,
+        "--branch",
+        "--source=bot/core/lifecycle",
+        "--omit=*/format_1.py",
+        "-m",
+        "histories",
+    ]
+    subprocess.run([*coverage, *measuring], cwd=PROJECT, env={"PYTHONPATH": str(tmp_path)}, check=True)
+    subprocess.run([*coverage, "json", data, "-q", "-o", report], cwd=PROJECT, check=True)
+    totals = json.loads(report.read_text())["totals"]
+    assert totals["covered_branches"] >= 0.9 * totals["num_branches"], totals
