@@ -54,6 +54,10 @@ def too_many_commands(a_comment: int, a_minute: int) -> str:
     )
 
 
+def unreadable_comment(cause: str) -> str:
+    return f"crew can't read the commands in this comment, so nothing was done. {prose(cause)}"
+
+
 def needs_open_issue(command: str) -> str:
     return f"`/crew {command}` works on an open issue, so nothing was done."
 

@@ -93,8 +93,8 @@ class Fleet:
 
     def _find(self, dispatch: Dispatch) -> Any:
         project = self.world.project
-        # A refusal here must not read as the App having lost the repository.
-        with suppress(Refused):
+        # A refusal must not read as the App having lost the repository, nor an outage hold the deadline off.
+        with suppress(Refused, Unavailable):
             if dispatch.workflow_run:
                 return project.get(f"actions/runs/{dispatch.workflow_run}")
             recent = islice(project.pages(f"actions/workflows/{WORKFLOW}/runs", "workflow_runs"), RECENT_RUNS)

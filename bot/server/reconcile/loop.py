@@ -3,6 +3,7 @@
 import logging
 from collections import Counter
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from time import time
 from typing import Any
@@ -51,7 +52,8 @@ class Pass:
 
     def _run(self) -> float | None:
         self.answers = Known(self.memory, self.world)
-        self.answers.update(listed(self.snapshot, self.world))
+        with suppress(Refused, Unavailable):  # each is then read by itself, and a failure is its own issue's
+            self.answers.update(listed(self.snapshot, self.world))
         with self.world.engine.connect() as db:
             earlier = troubles.load(db, self.world.turn.id)
         self.snapshot = replace(self.snapshot, troubles=earlier)

@@ -7,6 +7,8 @@ from dataclasses import replace
 from functools import lru_cache
 
 from bot.core.backlog.commands import Command, read_commands
+from bot.core.backlog.markdown import visible_text
+from bot.core.errors import CrewError
 from bot.core.lifecycle.actions import Actions, MoveCursor, Post, React, RemoveLabel, Save
 from bot.core.lifecycle.approval.approve import claim
 from bot.core.lifecycle.approval.commands import obey
@@ -25,7 +27,7 @@ COMMANDS_A_COMMENT = 20
 COMMENTS_A_MINUTE = 60  # with commands, by one person in one repository
 
 _TOO_MANY = Command("too many")
-_read_commands = lru_cache(maxsize=1024)(read_commands)
+_UNREADABLE = Command("too large")
 
 
 def listen(snapshot: Snapshot) -> Actions:
@@ -85,12 +87,21 @@ def _unread(snapshot: Snapshot, issue: int | None = None) -> Iterator[tuple[Comm
         each for each in _comments(snapshot) if issue in (None, _issue_addressed(snapshot, each))
     ):
         seen: Counter[str] = Counter()
-        commands = _read_commands(comment.body)
-        for command in commands if len(commands) <= COMMANDS_A_COMMENT else (_TOO_MANY,):
+        for command in _commands_in(comment.body):
             seen[command.name] += 1
             event = f"comment:{comment.id}:{replies.word(command.name)}:{seen[command.name]}"
             if not snapshot.ask(Consumed(event)):
                 yield comment, command, event
+
+
+@lru_cache(maxsize=1024)
+def _commands_in(body: str) -> tuple[Command, ...]:
+    try:
+        visible_text(body)
+    except CrewError as error:
+        return (replace(_UNREADABLE, argument=str(error)),)
+    commands = read_commands(body)
+    return commands if len(commands) <= COMMANDS_A_COMMENT else (_TOO_MANY,)
 
 
 def _label(snapshot: Snapshot, number: int) -> tuple[Issue, IssueEvent] | None:
@@ -119,6 +130,8 @@ def _take_command(snapshot: Snapshot, comment: Comment, command: Command, event:
         notice = replies.too_many_commands(COMMANDS_A_COMMENT, COMMENTS_A_MINUTE)
         return Post(issue.number, "limit", notice), Save(consume=event)
     request = Request(issue, comment.author, comment.updated_at, event, comment.id)
+    if command.name == _UNREADABLE.name:
+        return _consuming(request.reply(replies.unreadable_comment(command.argument)), event)
     return React(comment.id, "eyes"), *_consuming(obey(snapshot, request, command, now), event)
 
 

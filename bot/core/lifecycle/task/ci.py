@@ -17,7 +17,10 @@ LOGS_READ = 3
 def digest(facts: CiFacts) -> str:
     """Changes when a check does. It names its fields, since a new one must not renew every verdict."""
     results = [
-        [(r.name, r.state, r.workflow, r.event, r.check_run_id, r.workflow_run_id) for r in group]
+        sorted(
+            json.dumps((r.name, r.state, r.workflow, r.event, r.check_run_id, r.workflow_run_id))
+            for r in group
+        )
         for group in (facts.results, facts.superseded)
     ]
     return sha256(json.dumps([results, facts.required, facts.from_other_apps]).encode()).hexdigest()[:16]
