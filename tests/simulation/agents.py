@@ -19,7 +19,7 @@ PAUSE_SECONDS = 300
 _ANY = ("setup_failed", "runner_failed", "lost", "timed_out")
 _AGENT = (*_ANY, "agent_failed", "usage_limit", "question", "costly")
 ENDINGS = {
-    JobKind.VERIFY: (*_ANY, "flaky"),
+    JobKind.VERIFY: (*_ANY, "flaky", "red_set_up"),
     JobKind.SCOUT: (*_AGENT, "nothing", "split"),
     JobKind.REVIEW: (*_AGENT, "nothing", "rejects"),
     JobKind.BUILD: (
@@ -105,6 +105,8 @@ class Agents:
         red = is_red(lines := self.git.lines(lease.job.order.commit)) != (how == "flaky")
         log = "\n".join(f"FAILED {line.replace(' ', '_')}" for line in sorted(lines) if is_red([line]))
         step = Step(name="test", command="test", exit_code=int(red), log=log)
+        if how == "red_set_up":
+            step = Step(name="setup", command="setup", exit_code=1, log="The registry is down")
         return result.but(steps=(step,), answer=Answer()), None
 
     def _scout(self, lease, how, result):

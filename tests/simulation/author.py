@@ -250,6 +250,7 @@ class Author:
     def rewrite(self):
         reset = call("reset_branch", self.number, self.pick(1, 1, 2, 9), task=self.lane)
         yield self.pick(reset, reset, call("delete_branch", self.number, task=self.lane))
+        yield from [call("undo_reset", self.number)] * self.chance(0.2)
 
     def pull_event(self):
         yield self.pick(

@@ -16,18 +16,19 @@ def _name(*parts):
 class Git:
     def __init__(self):
         self._trees, self._order = {}, {}
-        self.tree_of, self.parents, self.ancestors = {}, {}, {}
+        self.tree_of, self.parents, self.ancestors, self.committers = {}, {}, {}, {}
 
     def tree(self, files):
         name = _name(sorted(files.items()))
         self._trees[name], self.tree_of[name] = files, name
         return name
 
-    def commit(self, tree, parents, message="", when=0):
+    def commit(self, tree, parents, message="", when=0, by="maintainer"):
         name = _name(tree, parents, message, int(when))
         if name not in self.parents:
             self.tree_of[name], self.parents[name], self._order[name] = tree, parents, len(self._order)
             self.ancestors[name] = frozenset({name}).union(*(self.ancestors[parent] for parent in parents))
+            self.committers[name] = by
         return name
 
     def files(self, name):

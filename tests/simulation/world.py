@@ -76,7 +76,7 @@ class World:
         self.agents, self.runs = Agents(self), ()
         self.owners = {}  # of each line that was written: a run's branch and a task's key
         self.by_people = defaultdict(set)  # the lines and commits that they put on each issue's branches
-        self.dropped, self.commands = set(), []
+        self.dropped, self.commands, self.before_reset = set(), [], {}
         self.missed, self.racing, self.backup, self.restored_at = 0, None, None, 0
 
     def take_pass(self):
@@ -205,9 +205,15 @@ class World:
     @step
     def reset_branch(self, issue, back=1, task=None):
         commit = self.github.branches[branch := self._branch(issue, task)]
+        self.before_reset[branch] = commit
         for _ in range(back):
             commit = (*self.git.parents[commit], commit)[0]
         self._by_hand(branch, commit)
+
+    @step
+    def undo_reset(self, issue):
+        branch = self._branch(issue, None)
+        self._by_hand(branch, _found(self.before_reset.get(branch)))
 
     @step
     def delete_branch(self, issue, task=None):

@@ -222,6 +222,13 @@ class Tree(Lasting[str]):
 
 
 @dataclass(frozen=True)
+class Committer(Lasting[str]):
+    """The committer's name."""
+
+    commit: str
+
+
+@dataclass(frozen=True)
 class MergeBase(Lasting[str | None]):
     """None if they share no history, or if one of them is no longer anywhere to be had."""
 

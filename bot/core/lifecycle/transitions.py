@@ -126,6 +126,11 @@ def ask_again(task: Task, feedback: Feedback, now: float) -> Task:
     )
 
 
+def lose(lane: Task, now: float) -> Task:
+    again = ask_again(without_pull(lane), lane.feedback, now)
+    return replace(again, role=replace(lane.lane, delivered=False), phase=Waiting(lost=True))
+
+
 def has_follow_up(task: Task) -> bool:
     return task.counts.follow_ups < FOLLOW_UPS
 

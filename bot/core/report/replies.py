@@ -76,7 +76,7 @@ def only_a_pass() -> str:
 
 def merge_lapsed() -> str:
     return (
-        "crew has not merged this: the commit that you asked for did not pass, or is no longer the PR's head. "
+        "crew has not merged this: the commit that you asked for did not pass, or is no longer its head. "
         "Read the PR as it is now, then comment `/crew merge` again."
     )
 

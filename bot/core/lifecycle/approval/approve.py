@@ -71,7 +71,7 @@ def approve(snapshot: Snapshot, run: Run, request: Request, now: float, only: st
     ids = {lane.spec.id for lane in lanes}
     same_text = text == (run.title, run.body)
     return approved.but(
-        tasks=(_root(approved, backlog, base, same_text, now), *lanes),
+        tasks=(_root(snapshot, approved, backlog, base, same_text, now), *lanes),
         skipped=tuple(spec for spec in listed if spec.skipped and spec.id not in ids),
         base=base,
         source=backlog.source or (snapshot.overrides.get("source") if lanes else None),
@@ -80,7 +80,7 @@ def approve(snapshot: Snapshot, run: Run, request: Request, now: float, only: st
     )
 
 
-def _root(run: Run, backlog: Backlog, base: str, same_text: bool, now: float) -> Task:
+def _root(snapshot: Snapshot, run: Run, backlog: Backlog, base: str, same_text: bool, now: float) -> Task:
     root = run.root
     root = replace(
         root, spec=keeping_scouted(root.spec, backlog.root), target=root.target if root.round else base
@@ -90,8 +90,12 @@ def _root(run: Run, backlog: Backlog, base: str, same_text: bool, now: float) ->
     if not backlog.listed:  # what any former lanes did is now its own work so far
         files = (file_pattern(path) for lane in run.merged_lanes for path in lane.work.files)
         root = replace(root, grown=tuple(dict.fromkeys((*root.grown, *files))))
+    if root.is_blocked_by(Cause.UNRELATED):
+        root = replace(root, work=replace(root.work, move_onto=snapshot.tip(root.target)))
     again = transitions.ask_again(root, root.feedback, now)
-    only_its_base_changed = same_text and root.is_blocked_by(Cause.RETARGETED)
+    only_its_base_changed = (
+        same_text and root.work.base and root.is_blocked_by(Cause.RETARGETED, Cause.UNRELATED)
+    )
     return transitions.wait(again, now, rejudge=True) if only_its_base_changed else again
 
 

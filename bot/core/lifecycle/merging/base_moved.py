@@ -27,13 +27,19 @@ def _obstacle(scene: Scene, task: Task) -> tuple[BlockCause, str] | None:
         return Cause.RETARGETED, replies.retargeted(named, task.target)
     if not head or not target:
         return Cause.REFUSED, replies.no_such_branch(task.target if head else task.branch)
-    if not (base := scene.merge_base(target, head)):
+    if not (base := scene.merge_base(target, head)) and not _may_leave_its_history(scene, task, target):
         return Cause.UNRELATED, replies.unrelated(task.branch, task.target)
     if base != head or (task.is_lane and isinstance(task.phase, Judged)):
         return None
     if task.pull:
         scene.ask(PullInFull(task.pull))  # if it was merged a moment ago, `end` then sees that first
     return Cause.RESET, replies.nothing_to_offer(task.branch, task.target)
+
+
+def _may_leave_its_history(scene: Scene, task: Task, target: str) -> bool:
+    """A lane follows its root. A root waits to be asked, since a base is seldom replaced on purpose."""
+    asked = task.work.move_onto and scene.contains(target, task.work.move_onto)
+    return bool(task.work.base and (asked or task.is_lane))
 
 
 def update_for_moved_base(scene: Scene, task: Task | None = None) -> Actions:
@@ -59,11 +65,11 @@ def merge_target_in(scene: Scene, root: Task, target: str) -> Actions:
 
 
 def _must_move(scene: Scene, task: Task, target: str, head: str) -> bool:
-    if (base := scene.merge_base(target, head)) in (None, head):
-        return False
-    if base_was_rewritten(scene, task, target):
+    if not (base := scene.merge_base(target, head)):
+        return _may_leave_its_history(scene, task, target)
+    if base != head and base_was_rewritten(scene, task, target):
         return True
-    if not base or base == target or task.halt or task.is_lane:
+    if base in (target, head) or task.halt or task.is_lane:
         return False
     if below := task.stacked_on and scene.snapshot.run_of(task.stacked_on):
         return isinstance(below.root.phase, Judged)

@@ -80,6 +80,7 @@ class Waiting:
     keeps_paths: bool = False  # it was sent back, and newcomers must not take what it held
     awaits: tuple[int, ...] = ()  # the posts that a lane stopped for
     rejudge: bool = False  # once it has its paths, it needs a verdict and no agent
+    lost: bool = False  # a lane that was in, until a person took its work off the run's branch
     kind: Literal["waiting"] = field(default="waiting", repr=False)
     state: ClassVar = State.WAITING
 

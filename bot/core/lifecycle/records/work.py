@@ -39,6 +39,7 @@ class Work:
     head: str | None = None  # the branch's tip, as crew last took note of it
     head_at: float = 0
     base: str | None = None  # the target's commit that the head builds on
+    move_onto: str | None = None  # an unrelated history that a writer has asked to move it onto
     by_person: bool = False  # a person changed it last, apart from crew's merges of the target
     own_commits: tuple[str, ...] = ()  # the latest that crew set out to push
     pushing: PendingPush | None = None

@@ -8,7 +8,7 @@ from bot.core.lifecycle import transitions
 from bot.core.lifecycle.actions import Actions, Save
 from bot.core.lifecycle.multi_task.board import announcement
 from bot.core.lifecycle.multi_task.order import can_move
-from bot.core.lifecycle.questions import Changes
+from bot.core.lifecycle.questions import Changes, Committer
 from bot.core.lifecycle.records.phases import Blocked, Building, Cause, Failed, Judged, Judging, Waiting
 from bot.core.lifecycle.records.task import Task
 from bot.core.lifecycle.records.work import BuildNotes, PendingPush
@@ -29,6 +29,7 @@ def note_branch(scene: Scene, task: Task) -> Actions:
     before = task.work.head or (task.phase.build.base if isinstance(task.phase, Building) else None)
     rewritten = bool(before and not (tip and scene.contains(tip, before)))
     moved = _at(scene, task, tip, rewritten)
+    scene = scene.with_tasks(*_restored_lanes(scene, task, tip))
     if rewritten and (lost := _lost_lanes(scene, task, tip)):
         if not isinstance(moved.phase, Waiting) and not moved.is_blocked_by(Cause.STOPPED):
             detail = replies.lanes_lost([lane.spec.id for lane in lost])
@@ -90,8 +91,9 @@ def _at(scene: Scene, task: Task, tip: str | None, rewritten: bool) -> Task:
     moved = replace(
         work, head=tip, head_at=scene.now, base=base, unpushed=None if rewritten else work.unpushed
     )
-    if tip in work.own_commits and not rewritten:
-        return replace(task, work=moved)
+    # After a restore, crew meets commits of its own that it has forgotten. They must not widen the scope.
+    if tip and (tip in work.own_commits or scene.ask(Committer(tip)) == scene.snapshot.bot):
+        return replace(task, work=replace(moved, by_person=work.by_person or rewritten))
     theirs = _changes(scene, base, tip) - _changes(scene, work.base, work.head)
     patterns = sorted(file_pattern(path) for file in theirs for path in file.paths)
     touched = tuple(dict.fromkeys((*work.touched, *patterns)))
@@ -110,5 +112,13 @@ def _lost_lanes(scene: Scene, root: Task, tip: str | None) -> list[Task]:
         return []
     built = (lane for lane in scene.run.merged_lanes if not lane.spec.review_only)
     lost = (x for x in built if not (tip and holds_change(scene, tip, x.work.base, x.work.head)))
-    undone = (replace(transitions.without_pull(x), role=replace(x.lane, delivered=False)) for x in lost)
-    return [transitions.ask_again(lane, lane.feedback, scene.now) for lane in undone]
+    return [transitions.lose(lane, scene.now) for lane in lost]
+
+
+def _restored_lanes(scene: Scene, root: Task, tip: str | None) -> list[Task]:
+    if root.is_lane or not tip:
+        return []
+    lost = (lane for lane in scene.run.lanes if isinstance(lane.phase, Waiting) and lane.phase.lost)
+    return [
+        transitions.merge(x, scene.now) for x in lost if holds_change(scene, tip, x.work.base, x.work.head)
+    ]

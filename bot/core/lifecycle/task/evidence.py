@@ -28,7 +28,8 @@ def gave_no_evidence(job: Job) -> bool:
         return False
     if job.kind is JobKind.REVIEW:
         return check_review(job.result).result is Outcome.NOT_VERIFIED
-    return job.result.ending is not Ending.FINISHED
+    set_up_failed = any(step.name == "setup" and not step.green for step in job.result.steps)
+    return set_up_failed or job.result.ending is not Ending.FINISHED
 
 
 @dataclass

@@ -39,6 +39,11 @@ def _tree(question: q.Tree, world: World) -> str:
 
 
 @observe.register
+def _committer(question: q.Committer, world: World) -> str:
+    return world.mirror.git.run("show", "--no-patch", "--format=%cn", question.commit)
+
+
+@observe.register
 def _merge_base(question: q.MergeBase, world: World) -> str | None:
     return world.mirror.git.shared_ancestor(question.one, question.other)
 

@@ -1,0 +1,51 @@
+"""Going on after an upset, with no agent paid for what is done and nothing let through."""
+
+from tests.simulation.world import World
+
+LIST = "## Tasks\n\n- [ ] Add one to `src/a.py`\n- [ ] Add two to `src/b.py`"
+
+
+def test_lanes_that_are_pushed_back_after_a_reset_are_not_built_again():
+    world = World()
+    world.open_issue(1, "Raise both", LIST)
+    world.finish(1)
+    world.reset_branch(1, 9)
+    assert "taken off its branch" in world.headline(1)
+    world.undo_reset(1)
+    world.settle()
+    assert "PASS" in world.headline(1) and len(world.orders(1)) == 2
+
+
+def test_a_commit_that_crew_forgot_in_a_restore_does_not_widen_the_scope():
+    world = World()
+    world.open_issue(1, "Raise A", "Scope: src/a.py")
+    world.finish(1)
+    world.back_up()
+    world.say(1, "/crew fix More", on_pull=True)
+    world.finish(1, "stray", "stray")
+    world.github.comments = {id: c for id, c in world.github.comments.items() if "/crew fix" not in c.body}
+    world.restore()
+    world.finish(1, "nothing")
+    assert "outside the scope" in world.headline(1)
+
+
+def test_a_retry_moves_work_onto_unrelated_history_with_no_agent():
+    world = World()
+    world.open_issue(1, "Raise both", LIST)
+    world.finish(1)
+    world.replace_main()
+    world.say(1, "/crew retry")
+    world.settle()
+    assert "PASS" in world.headline(1) and len(world.orders(1)) == 2
+
+
+def test_a_retry_after_a_red_set_up_command_only_verifies_again():
+    world = World(ci=False)
+    world.open_issue(1, "Raise A", "Scope: src/a.py")
+    world.work(1)
+    world.work(1, "red_set_up")
+    world.settle()
+    assert "Not verified" in world.headline(1)
+    world.say(1, "/crew retry")
+    world.settle()
+    assert "PASS" in world.headline(1) and len(world.orders(1)) == 1
