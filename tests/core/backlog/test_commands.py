@@ -1,6 +1,15 @@
 import pytest
+from hypothesis import assume, example, given, seed, settings
+from hypothesis import strategies as st
+from markdown_it import MarkdownIt
 
-from bot.core.backlog.commands import Command, read_commands
+from bot.core.backlog.commands import Command, read_commands, read_paths, written_paths
+from bot.core.backlog.spec import TaskSpec
+from bot.core.judge.verdict import Check, Outcome, Verdict
+from bot.core.lifecycle.records.phases import Failed
+from bot.core.lifecycle.records.task import Task
+from bot.core.report.headline import headline
+from bot.core.scope import Scope
 
 
 @pytest.mark.parametrize(
@@ -55,3 +64,62 @@ def test_arguments_are_kept_as_typed():
         Command("dance", ""),
     )
     assert read_commands("/crew answer\r\nYes,\r\n\r\nboth.") == (Command("answer", "Yes,\n\nboth."),)
+
+
+@pytest.mark.parametrize(
+    ("argument", "covered", "not_covered"),
+    [
+        ("a.py, docs  src/*.md", ["a.py", "docs/x", "src/x.md"], ["b.py", "src/x.py"]),
+        ("src/{a,b}.py", ["src/a.py", "src/b.py"], ["src/c.py"]),
+        ("`src/my notes.txt` `*.md`", ["src/my notes.txt", "a.md"], ["src/my/x", "notes.txt"]),
+        ('"tmp *"', ["tmp *"], ["tmp x", "tmp", "a.py"]),
+        ("“my notes”", ["my notes"], ["my", "my notes/x"]),
+        ('"my docs/"', ["my docs/x"], ["my/x", "docs/x"]),
+        ('"a\\u0022b" "\\ud83d\\ude00"', ['a"b', "😀"], ["a", "b"]),
+        ("fi\u2060xes.txt", ["fixes.txt"], ["fi"]),
+    ],
+)
+def test_allow_takes_patterns_and_a_quoted_name_is_one_file(argument, covered, not_covered):
+    scope = Scope(read_paths(argument))
+    assert list(filter(scope.covers, covered + not_covered)) == covered
+
+
+def test_only_names_that_could_be_misread_are_quoted():
+    assert written_paths(["src/a.py", "my notes.txt", "*", "docs", "a`b.py"]) == (
+        'src/a.py "my notes.txt" "*" "docs" "a\\u0060b.py"'
+    )
+
+
+AWKWARD = [
+    *" *?[]{},`\"“”'\\#<>!|$~&@_.-\t\n\r\xa0\u2060\u202e😀é",
+    "  ",
+    "**",
+    "u0041",
+    "fixes #1",
+    "[skip ci]",
+]
+NAMES = st.lists(st.sampled_from([*AWKWARD, "a", ".py"]), min_size=1, max_size=5).map("".join) | st.text(
+    st.characters(exclude_categories=["Cs"], exclude_characters="/\0"), min_size=1, max_size=6
+)
+FILES = st.lists(NAMES.filter(lambda name: name not in (".", "..")), min_size=1, max_size=2).map("/".join)
+
+
+@seed(1)
+@settings(max_examples=300)
+@given(FILES)
+@example("src/my notes.txt")
+@example("tmp *")
+def test_the_suggested_command_opens_exactly_the_stray_file_however_it_is_copied(path):
+    stray = Check(name="scope", result=Outcome.FAIL, summary="Outside the scope", paths=(path,))
+    failed = Failed(Verdict(commit="a" * 40, checks=(stray,)))
+    task = Task(spec=TaskSpec(title="Raise A"), branch="crew/1", target="main", since=0, phase=failed)
+    advice = headline(task, None, "#2").next_action
+    assume("/crew allow" in advice)  # a very long name gets other advice
+    [rendered] = [x.content for x in MarkdownIt().parseInline(advice)[0].children if x.type == "code_inline"]
+    raw = advice[advice.index("/crew allow") : advice.rindex("`")]
+
+    for copied in (rendered, raw):
+        [command] = read_commands(copied)
+        scope = Scope(read_paths(command.argument))
+        assert command.name == "allow" and scope == Scope.of_files([path]) and scope.covers(path)
+        assert not any(map(scope.covers, (f"{path}/x", f"{path}x", f"x/{path}", path[:-1])))
