@@ -144,9 +144,8 @@ class Person:
 
     def push(self, branch, files, message="Change files", start=None):
         """Commits on the branch, or on the default one if it is new. With `start`, forces from there."""
-        url = f"{self.hub.url}/{self.repo}.git".replace("://", f"://x-access-token:{self.token}@")
         with tempfile.TemporaryDirectory() as folder:
-            git(folder, "clone", "--template=", url, ".")
+            git(folder, "clone", "--template=", self._push_url(), ".")
             heads = git(folder, "for-each-ref", "--format=%(refname:lstrip=3)", "refs/remotes").split()
             if start or branch in heads:
                 point = start or branch
@@ -154,6 +153,13 @@ class Person:
             sha = commit_files(folder, files, message, self.login)
             git(folder, "push", "origin", f"{'+' if start else ''}HEAD:refs/heads/{branch}")
         return sha
+
+    def force(self, folder, commit, branch):
+        """Points the branch at a commit of the git repository in this folder."""
+        git(folder, "push", self._push_url(), f"+{commit}:refs/heads/{branch}")
+
+    def _push_url(self):
+        return f"{self.hub.url}/{self.repo}.git".replace("://", f"://x-access-token:{self.token}@")
 
     def read(self, ref, path):
         """None if there is no such file."""
