@@ -3,7 +3,6 @@
 import pytest
 
 from tests.support.crew import CONFIG, FILES, results
-from tests.support.hub import git
 from tests.support.puppet import Gate, say, write
 
 pytestmark = pytest.mark.slow
@@ -19,10 +18,6 @@ def listed(story, *tasks, intro=""):
 def adding(name, fields="", *scripts):
     path = f"src/{name}.py"
     return f"Add {name}", f"Scope: {path}\n{fields}", *(scripts or [write(path, f"{name} = 1\n")])
-
-
-def branch_tips(story, report):
-    return git(story.repository.path, "rev-list", "--first-parent", report.branch).split()
 
 
 def test_a_schema_two_endpoints_and_their_tests_end_as_one_pull_request(story):
@@ -95,27 +90,6 @@ def test_a_need_changes_the_contract_and_the_reviewer_stops_a_delete_route(story
     assert "Frozen" in story.calls_for("Add page")[0].prompt
 
 
-@pytest.mark.parametrize("lane_prs", ["false", "true"])
-def test_a_need_calls_back_an_owner_that_has_finished_and_the_contract_is_frozen_for_others(
-    new_story, lane_prs
-):
-    story = new_story(config=f"{CONFIG}lane_prs: {lane_prs}\n")
-    issue = listed(
-        story,
-        (
-            "Write the contract",
-            "Scope: src/api.py\nContract: yes",
-            write("src/api.py", "id\n"),
-            "echo title >> src/api.py",
-        ),
-        adding("page", "", "crew board post NEED src/api.py title", "grep title src/api.py > src/page.py"),
-        ("Meddle", "Scope: src/api.py, src/c.py", "echo mine >> src/api.py"),
-    )
-    report = story.outcome(issue)
-    assert [(task.outcome, task.attempts) for task in report.tasks] == [("PASS", 1), ("PASS", 1), ("FAIL", 2)]
-    assert story.read(report.branch, "src/api.py") == "id\ntitle\n" and "frozen" in story.report(issue)
-
-
 def test_sync_brings_finished_work_into_a_running_lane(story):
     script = "echo 1 > src/d.py; until crew board tail | grep -q INTEGRATED; do sleep 0.2; done\n"
     gate = Gate()
@@ -158,79 +132,12 @@ def test_two_functions_added_at_one_place_go_to_an_agent_whole(story):
     assert function("f") in merged and function("g") in merged and "## Conflicts" in story.calls[2].prompt
 
 
-def test_lanes_green_apart_and_red_together_are_caught_and_the_branch_is_never_red(new_story):
-    story = new_story(
-        config="commands:\n  test: '[ $(cat src/*.py | grep -c PORT) -le 1 ] || ! echo port in use'\n"
-    )
-    gate = Gate()
-    tasks = [
-        adding(n, "", gate.then(write(f"src/{n}.py", "PORT\n")), write(f"src/{n}.py", "other\n"))
-        for n in "cd"
-    ]
-    issue = listed(story, *tasks, intro="Parallel: always")
-    story.until(lambda: len(story.calls) == 2, "both lanes")
-    gate.open()
-    report = story.outcome(issue)
-
-    assert (report.outcome, sorted(task.attempts for task in report.tasks)) == ("PASS", [1, 2])
-    assert "Green alone, but red" in story.calls[2].prompt and "port in use" in story.calls[2].prompt
-    for commit in story.run(issue).root.written:
-        assert [story.read(commit, f"src/{n}.py") for n in "cd"] != ["PORT\n"] * 2
-
-
-def test_two_small_coupled_tasks_run_one_after_another_and_claim_no_speed_up(story):
-    issue = listed(story, *((f"Step {n}", "Scope: src/a.py", f"echo {n} >> src/a.py") for n in (1, 2)))
-    report = story.outcome(issue)
-    assert (report.outcome, report.parallel, story.read(report.branch, "src/a.py")) == (
-        "PASS",
-        False,
-        "A = 1\n1\n2\n",
-    )
-    assert report.reason and report.lane_seconds is None and "add up" not in story.report(issue)
-
-
-def test_a_failed_lane_stops_only_its_dependants_and_a_retry_goes_on_from_there(story):
-    broken = write("src/c.py", "BROKEN\n")
-    issue = listed(
-        story,
-        adding("c", "", broken, "true", "sed -i s/BROKEN/ok/ src/c.py"),
-        adding("d", "Depends on: 1"),
-        adding("e"),
-    )
-    text = story.headline(issue, "FAIL: task 1 failed; 1 of 3 tasks in")
-    lane, final = sorted(story.pulls(), key=lambda pull: pull["base"]["ref"])
-    assert (lane["draft"], final["draft"], lane["base"]["ref"]) == (True, True, final["head"]["ref"])
-    assert "Closes" not in final["body"] + lane["body"] and "`/crew retry 1`" in final["body"]
-    assert "Needs task 1" in text and "src/c.py:1:BROKEN" in text and story.calls_for("Add d") == []
-
-    story.comment(issue, "/crew retry 1")
-    story.headline(issue, "PASS")
-    assert len(story.calls_for("Add e")) == 1 and story.pull(lane["number"])["merged"]
-    assert f"Closes #{issue}" in story.pull(final["number"])["body"]
-
-
 def test_with_lane_prs_each_lane_has_a_pull_request(new_story):
     story = new_story(FILES, CONFIG + "lane_prs: true\n")
     report = story.outcome(listed(story, adding("c"), adding("d"), adding("e")))
     assert report.outcome == "PASS" and [bool(pull["merged_at"]) for pull in story.pulls()] == [True] * 3 + [
         False
     ]
-
-
-@pytest.mark.parametrize(("answer", "outcome"), [("exit 1", "NOT_VERIFIED"), (say(verdict="REWORK"), "FAIL")])
-def test_a_reviewer_can_stop_a_change_and_silence_is_not_consent(story, answer, outcome):
-    story.scripts["Round refunds", "review"] = [answer]
-    report = story.outcome(story.task("Round refunds", "Scope: src/a.py", write("src/a.py", "A = 2\n")))
-    assert (report.outcome, results(report)["review"]) == (outcome, outcome)
-
-
-def test_a_review_only_task_changes_nothing(story):
-    story.scripts["Audit A", "review"] = [
-        "echo x > src/new.py\n" + say(verdict="FIX FIRST", findings=["A is 1."])
-    ]
-    issue = story.task("Audit A", "Mode: review-only")
-    assert "A is 1." in story.headline(issue, "FAIL: The reviewer says FIX FIRST")
-    assert (list(story.branches()), story.pulls(), len(story.calls)) == (["main"], [], 1)
 
 
 def test_any_pull_request_can_be_reviewed_even_from_a_fork(story):

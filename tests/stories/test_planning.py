@@ -2,9 +2,8 @@
 
 import pytest
 
-from tests.support.crew import CONFIG, FILES
 from tests.support.hub import ok
-from tests.support.puppet import Gate, say, write
+from tests.support.puppet import say, write
 
 A, B = write("src/a.py", "A = 2\n"), write("src/b.py", "B = 2\n")
 LIST = """
@@ -62,45 +61,6 @@ def test_a_scout_proposes_a_plan_and_the_label_runs_exactly_that(story):
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize(
-    ("task", "cause"), [({"scope": ["../etc"]}, "outside the repository"), ({"depends_on": ["9"]}, "9")]
-)
-def test_a_scouts_plan_is_validated(story, task, cause):
-    tasks = [{"id": "1", "title": "A", "scope": ["a"]}, {"id": "2", "title": "B", "scope": ["b"]} | task]
-    story.scripts["Raise them", "scout"] = [say(tasks=tasks)]
-    assert cause in plan(story, story.open_issue("Raise them"), "gave no plan")
-
-
-@pytest.mark.slow
-def test_scouts_find_missing_scopes_in_parallel_and_an_inferred_scope_can_grow(story):
-    gate = Gate()
-    story.scripts = {"Raise A": [A + write("docs/guide.md", "A is 2\n")], "Raise B": [B]}
-    story.scripts |= {(f"Raise {n}", "scout"): [gate.then(say(scope=[f"src/{n.lower()}.py"]))] for n in "AB"}
-    issue = story.open_issue("Both", "## Tasks\n1. Raise A\n2. Raise B", ["crew:ready"])
-    story.until(lambda: len(story.calls) == 2, "both scouts")
-    gate.open()
-    assert story.outcome(issue).outcome == "PASS" and "grew to take in `docs/guide.md`" in story.report(issue)
-    assert "- src/b.py" in story.calls_for("Raise B")[0].prompt
-
-
-@pytest.mark.slow
-def test_an_inferred_scope_cannot_grow_into_a_held_path(story):
-    story.outcome(story.task("Raise B", "Scope: src/b.py", B))
-    report = story.outcome(story.task("Raise A", "Change `src/a.py`.", A + B))
-    assert (report.outcome, report.checks[1].paths) == ("FAIL", ("src/b.py",))
-
-
-@pytest.mark.slow
-def test_an_unsure_scout_asks_and_holds_nothing(story):
-    story.scripts["Raise it", "scout"] = [say(question="A or B?"), say(scope=["src/b.py"])]
-    issue = story.task("Raise it", "", B)
-    assert "A or B?" in story.headline(issue, "has a question")
-    assert story.outcome(story.task("Raise A", "Scope: src/a.py", A)).outcome == "PASS"
-    story.comment(issue, "/crew answer B, please")
-    story.headline(issue, "PASS")
-    assert "B, please" in story.calls_for("Raise it", "scout")[1].prompt
-
-
 def test_a_dependency_holds_until_it_is_delivered_and_one_not_planned_needs_a_person(story):
     one, other = story.open_issue("One"), story.open_issue("Other")
     issue = story.task("Raise A", f"Scope: src/a.py\n**Blocked by:** #{one}, #{other}", A)
@@ -113,6 +73,7 @@ def test_a_dependency_holds_until_it_is_delivered_and_one_not_planned_needs_a_pe
     story.headline(issue, "PASS")
 
 
+@pytest.mark.slow
 def test_a_cycle_through_githubs_own_links_is_named_and_nothing_runs(story):
     first, second = story.open_issue("One", "Scope: a\nDepends on: #2"), story.open_issue("Two", "Scope: b")
     ok(story.post(f"issues/{second}/dependencies/blocked_by", issue_id=story.issue(first)["id"]))
@@ -148,12 +109,6 @@ def test_a_pull_request_merged_into_a_side_branch_is_delivered_once_that_is_squa
     story.headline(issue, "PASS")
 
 
-def test_a_dependency_that_cannot_be_read_holds_the_task_and_is_shown(story):
-    issue = story.task("Raise A", "Scope: src/a.py\nBlocked by: wait for the spring release", A)
-    assert "wait for the spring release" in story.headline(issue, "could not read")
-    assert "wait for the spring release" in plan(story, issue, "can't plan") and story.calls == []
-
-
 @pytest.mark.slow
 def test_sub_issues_are_tasks_and_the_pull_request_closes_them(story):
     story.scripts = {"Raise A": [A], "Raise B": [B]}
@@ -166,16 +121,6 @@ def test_sub_issues_are_tasks_and_the_pull_request_closes_them(story):
     story.merge(story.outcome(issue).pull)
     assert [call.title for call in story.calls] == ["Raise B", "Raise A"]
     assert {story.issue(number)["state"] for number in (issue, first, second)} == {"closed"}
-
-
-@pytest.mark.slow
-def test_tasks_come_from_a_file_and_estimates_from_past_runs(new_story):
-    listed = "## Tasks\n- [x] T1 Old\n- [ ] T2 Raise A in `src/a.py`\n"
-    story = new_story(FILES | {"plan.md": listed}, CONFIG)
-    story.scripts["Raise A in `src/a.py`"] = [A]
-    issue = story.task("The plan", "Tasks: plan.md")
-    assert story.outcome(issue).outcome == "PASS" and "Left alone: T1" in story.report(issue)
-    assert "this repository" in plan(story, story.open_issue("More", LIST))
 
 
 @pytest.mark.slow

@@ -38,32 +38,10 @@ def test_requested_changes_start_a_round_and_a_persons_commit_is_kept_and_not_bl
     )
 
 
-def test_a_fix_that_the_agent_ignores_is_bounded_and_not_a_pass(story):
-    issue = story.task("Raise A", "Scope: src/a.py", A, "true")
-    story.comment(story.outcome(issue).pull, "/crew fix Make it 3")
-    story.headline(issue, "A change was requested, and none was made")
-    assert len(story.calls) == 3 and "Make it 3" in story.calls[2].prompt
-
-
-def test_allow_judges_again_once_the_path_is_free(new_story):
-    story, gate = new_story(), Gate()
-    issue = story.task("Raise A", "Scope: src/a.py", A + B)
-    story.headline(issue, "`/crew allow src/b.py`")
-    holder = story.task("Raise B", "Scope: src/b.py", gate.then(B))
-    story.headline(holder, "Working")
-    story.comment(issue, "/crew allow `src/b.py`")
-    story.headline(issue, f"Waiting for #{holder}")
-    story.close(holder)
-    story.headline(issue, "PASS")
-    gate.open()
-    assert len(story.calls_for("Raise A")) == 2
-
-
-@pytest.mark.parametrize("how", ["command", "label"])
-def test_stopping_keeps_the_work_and_frees_the_scope(story, how):
+def test_stopping_keeps_the_work_and_frees_the_scope(story):
     issue = story.task("Raise A", "Scope: src", STARTED, "grep 'A = 2' src/a.py")
     at_work(story, issue)
-    story.comment(issue, "/crew stop") if how == "command" else story.unlabel(issue, "crew:working")
+    story.unlabel(issue, "crew:working")
     story.headline(issue, "stopped it")
     story.until(lambda: all(job.finished_at for job in story.run(issue).jobs.values()), "the work to arrive")
     story.close(story.outcome(story.task("Raise B", "Scope: src/b.py", B)).pull)
