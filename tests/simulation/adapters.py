@@ -89,8 +89,8 @@ class Connection:
 
     name, bot = NAME, CREW.login
 
-    def __init__(self, github, faults, on_merge):
-        self.hub, self.faults, self.on_merge = github, faults, on_merge
+    def __init__(self, github, faults, invariants):
+        self.hub, self.faults, self.invariants = github, faults, invariants
         self.app = self.client = self.git = self
         self.refs, self.writes = {}, []
 
@@ -139,6 +139,7 @@ class Connection:
             assert push.branch.startswith("crew/")
             if self.hub.branches.get(push.branch) != push.expected:
                 raise Unavailable("git push failed: stale info")
+            self.invariants.on_push(push)
             self.hub.move(push.branch, push.commit)
 
         self._written("push", _issue_of(push.branch), "push", send)
@@ -178,10 +179,10 @@ class Connection:
             case "PATCH pulls/N":
                 hub.change_pull(number, **({"open": False} if "state" in body else body))
             case "PUT pulls/N/merge":
-                self.on_merge(number, body["sha"])
+                self.invariants.on_merge(number, body["sha"])
                 hub.merge(number, body["merge_method"], body["sha"])
             case "PUT pulls/N/merge-async":
-                self.on_merge(number, body["sha"])
+                self.invariants.on_merge(number, body["sha"])
                 hub.queue[number] = body["sha"]
                 return {"status": "enqueued"}
             case _:

@@ -268,11 +268,13 @@ class Author:
         yield self._merging(self.number, self.pick(None, *with_pulls, *with_pulls))
 
     def merges_unheard(self):
-        """Two PRs end before crew hears of the first."""
-        first, second = (self.dice.randint(1, self.issues) for _ in range(2))
-        yield call("miss_webhooks", 1)
+        """Several PRs end before crew hears of the first."""
+        first, *others = self.dice.sample(
+            range(1, self.issues + 1), self.dice.randint(min(2, self.issues), self.issues)
+        )
+        yield call("miss_webhooks", len(others))
         yield self.pick(self._merging(first), self._merging(first), call("close_pull", first))
-        yield self._merging(second)
+        yield from map(self._merging, others)
 
     def base(self):
         yield call(

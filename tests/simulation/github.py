@@ -86,6 +86,7 @@ class GitHub:
 
     def move(self, branch, commit):
         """None deletes the branch."""
+        before = self.branches.get(branch)
         if commit:
             self.branches[branch] = commit
             self.lines_ever[branch] |= self.git.lines(commit)
@@ -98,12 +99,8 @@ class GitHub:
                 self.change_pull(pull.number, open=False)
             elif pull.branch == branch:
                 self.change_pull(pull.number, head=commit)
-            elif self.git.contains(commit, pull.head) and not self._was_empty(pull, commit):
+            elif self.git.contains(commit, pull.head) and not self.git.contains(before, pull.head):
                 self._mark_merged(pull, commit)
-
-    def _was_empty(self, pull, commit):
-        before = self.git.parents[commit][:1]
-        return commit != pull.head and all(self.git.contains(parent, pull.head) for parent in before)
 
     def merge_state(self, pull):
         tip = self.branches.get(pull.target)

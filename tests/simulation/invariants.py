@@ -225,6 +225,20 @@ class Invariants:
             foreign = others.difference(self.world.by_people[name], *inherited)
             require(not foreign, 6, f"a branch holds another run's work: #{run.issue}, {foreign}")
 
+    def on_push(self, push):
+        """No agent here takes a line out, so crew must keep every line of this run's and of its people's."""
+        config, name = self._config(), push.branch.partition("--")[0]
+        if (
+            push.commit
+            and push.expected
+            and config
+            and config.out_of_scope != "trim"
+            and "--" not in push.branch
+        ):
+            gone = self.git.lines(push.expected) - self.git.lines(push.commit)
+            lost = {x for x in gone if x.startswith(("work", "person")) and self.world.owners[x][0] == name}
+            require(not lost, 6, f"crew's push drops work from its own branch: {push.branch}, {lost}")
+
     # 7
 
     def _counts_are_within_limits(self, run):

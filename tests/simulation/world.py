@@ -72,7 +72,7 @@ class World:
         first = self.git.commit(self.git.tree(FILES | texts | _config(config)), ())
         self.github = GitHub(self.git, self.clock, first, ci)
         self.invariants = Invariants(self)
-        self.server = Server(Connection(self.github, self.faults, self.invariants.on_merge), self.clock)
+        self.server = Server(Connection(self.github, self.faults, self.invariants), self.clock)
         self.agents, self.runs = Agents(self), ()
         self.owners = {}  # of each line that was written: a run's branch and a task's key
         self.by_people = defaultdict(set)  # the lines and commits that they put on each issue's branches
@@ -191,7 +191,9 @@ class World:
     @step
     def push(self, issue, path, word="person", task=None):
         branch = self._branch(issue, task)
-        self._by_hand(branch, self._commit(self.github.branches[branch], path, word))
+        self._by_hand(
+            branch, self._commit(self.github.branches[branch], path, word, branch.partition("--")[0])
+        )
 
     @step
     def update_branch(self, issue):
@@ -261,8 +263,11 @@ class World:
             next((b for b in reversed(self.github.branches) if _is_branch_of(b, issue, task)), None)
         )
 
-    def _commit(self, parent, path, word):
-        lines = (*self.git.files(parent).get(path, ()), self.new_line(word))
+    def _commit(self, parent, path, word, owner=None):
+        lines = (
+            *self.git.files(parent).get(path, ()),
+            self.new_line(word, owner if word == "person" else None),
+        )
         return self.git.commit(self.git.written(parent, {path: lines}), (parent,))
 
     def _by_hand(self, branch, commit):

@@ -77,7 +77,7 @@ def test_an_issue_that_is_reopened_and_labelled_again_has_one_open_pull_request(
 
     story.until(lambda: len(story.calls) == 2, "a second run")
     new = ready(story, issue)
-    story.reply(old["number"], "a new PR replaces this one")
+    story.reply(old["number"], "started afresh")
     assert [pull["number"] for pull in story.pulls("open")] == [new["number"]]
     assert story.read(new["head"]["ref"], "src/a.py") == "A = 3\n"
 

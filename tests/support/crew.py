@@ -84,7 +84,8 @@ class Deployment:
         return "\n".join(f"--- {log.name}\n{log.read_text()[-6000:]}" for log in self.folder.glob("*.log"))
 
     def close(self):
-        for process in self.processes:
+        # Runners first: without a server they would wait on the listener, which is still open.
+        for process in sorted(self.processes, key=lambda process: "runner" not in process.args):
             if "runner" in process.args and process.poll() is None:
                 process.send_signal(signal.SIGINT)
                 process.wait()

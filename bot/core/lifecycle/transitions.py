@@ -159,9 +159,9 @@ def block(task: Task, cause: BlockCause, detail: str, now: float) -> Task:
     return _enter(task, Blocked(cause, detail), now)
 
 
-def merge_below(root: Task, merge_commit: str, closes: bool, now: float) -> Task:
+def merge_below(root: Task, head: str, merge_commit: str, closes: bool, now: float) -> Task:
     was_judged = isinstance(root.phase, Judging | Judged | Failed)
-    return _enter(root, MergedBelow(merge_commit, was_judged, closes and was_judged), now)
+    return _enter(root, MergedBelow(head, merge_commit, was_judged, closes and was_judged), now)
 
 
 def merge(task: Task, now: float, elsewhere: str | None = None, close_issue: bool = False) -> Task:

@@ -6,7 +6,7 @@ from itertools import islice
 from bot.core.board.posts import MAINTAINER, PostType, open_requests
 from bot.core.judge.verdict import Outcome, Verdict
 from bot.core.lifecycle.facts import Issue
-from bot.core.lifecycle.records.phases import Cause, State
+from bot.core.lifecycle.records.phases import Blocked, Cause, State
 from bot.core.lifecycle.records.run import Run
 from bot.core.lifecycle.records.task import ROOT, Task
 from bot.core.protocol import Ending, JobKind
@@ -14,7 +14,7 @@ from bot.core.report.headline import headline, run_headline
 from bot.core.report.lanes import leftover, read_first, status
 from bot.core.report.model import JobRow, Report, TaskRow
 from bot.core.report.noticed import line as line_for
-from bot.core.report.text import codes, counted, prose
+from bot.core.report.text import code, codes, counted, prose
 from bot.core.report.waits import Wait
 
 _AT_WORK = (State.WAITING, State.WORKING, State.JUDGING)
@@ -39,6 +39,7 @@ def compose(run: Run, waits: Mapping[str, Wait] | None = None, issue: Issue | No
         pull=root.pull,
         commit=verdict.commit if verdict else None,
         pushed=not verdict or verdict.commit == root.work.head or verdict.commit in root.work.own_commits,
+        stale=isinstance(root.phase, Blocked) and root.phase.cause is not Cause.INCOMPLETE,
         closes=bool(
             verdict and run.is_whole and not verdict.failures and root.state in (State.JUDGING, State.PASSED)
         ),
@@ -156,6 +157,8 @@ def _notes(run: Run, issue: Issue | None) -> Iterator[str]:
     edited = issue and run.title and (issue.title, issue.body) != (run.title, run.body)
     if edited and not run.root.ended:
         yield "The issue was edited after it was approved. crew is using the approved text."
+    if (earlier := run.root.work.earlier_pull) and not run.root.is_lane and not run.root.ended:
+        yield f"#{earlier} went into a branch that won't reach {code(run.base)}, so this needs a new PR."
     waiting = [task for task in run.tasks if not task.ended and not run.root.ended]
     if requests := sum(len(task.requests) for task in waiting):
         yield f"Waiting for the present round to end: {counted(requests, 'request')} for changes."

@@ -54,6 +54,10 @@ _HALTS = {
         "`/crew retry` goes on from the work so far.",
     ),
     Cause.PULL_CLOSED: ("the PR was closed unmerged", f"To start afresh, {_AGAIN}."),
+    Cause.LOWER_PULL_CLOSED: (
+        "the PR that it was merged into was closed unmerged",
+        f"To start afresh, {_AGAIN}.",
+    ),
     Cause.ISSUE_CLOSED: ("the issue was closed", f"To start afresh, reopen it and {_AGAIN}."),
     Cause.ISSUE_GONE: ("the issue was deleted or transferred", "Nothing to do."),
 }
@@ -145,6 +149,8 @@ def _failed(task: Task, verdict: Verdict, pull: str | None) -> Headline:
 def _judged(task: Task, verdict: Verdict, pull: str | None) -> Headline:
     if verdict.outcome is not Outcome.PASS:
         check = f"Check that yourself, then mark {pull} ready."
+        if any(doubt.name in ("verify", "review") and not doubt.absent for doubt in verdict.doubts):
+            check += " Or comment `/crew retry`."
         return Headline("⚠️", f"Not verified: {_first(verdict.doubts)}", check, needs_person=True)
     after = f"Review it, and merge it after the PR for #{task.stacked_on}."
     return Headline(

@@ -143,7 +143,7 @@ def _checks(report: Report, commit: str) -> Iterator[str | Fold]:
     troubles = (*verdict.failures, *verdict.doubts)
     shown = (*troubles, *(check for check in report.checks if check not in troubles))
     where = f"of {commit[:7]}" if report.pushed else f"of `{commit[:7]}`, which was not pushed"
-    yield f"**{'Checks' if report.outcome else 'Earlier checks'}** {where}"
+    yield f"**{'Checks' if report.outcome and not report.stale else 'Earlier checks'}** {where}"
     yield "\n".join(_check_line(check, excused=check not in troubles) for check in shown)
     for check in troubles:
         if check.log.strip():

@@ -50,6 +50,7 @@ class Report(Value):
     pull: int | None = None
     commit: str | None = None
     pushed: bool = True
+    stale: bool = False  # the checks are from before whatever blocked it
     closes: bool = False
     also_closes: tuple[int, ...] = ()
     parallel: bool = False

@@ -114,7 +114,7 @@ def too_much_to_fix(characters: int, waiting: int) -> str:
 
 
 def replaced(issue: int) -> str:
-    return f"crew has started afresh on #{issue}, so a new PR replaces this one. Its branch stays."
+    return f"crew has started afresh on #{issue}, in a new PR. This one is closed, and its branch is kept."
 
 
 def cannot_review_yet(wait: str) -> str:

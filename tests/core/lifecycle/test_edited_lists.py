@@ -12,6 +12,7 @@ from tests.core.lifecycle.stories import (
     is_open,
     is_ready,
     listed,
+    open_pulls,
     passed,
     reply_to,
     start,
@@ -192,3 +193,46 @@ def test_a_task_that_can_no_longer_be_read_is_named_in_the_report(mistake, cause
     world.edit(1, listed("big", "bee"))
     ask_again(world)
     assert delivered(world) == ["bee", "big"]
+
+
+@pytest.mark.parametrize("text", [listed("one", "two", "bee"), listed("bee"), f"Prose.\n\n{A}"])
+def test_the_pull_request_of_a_task_that_left_the_list_is_closed(text):
+    world = World()
+    world.open_issue(1, "Many", listed("big", "bee"))
+    finish_lanes(world, 1, big="broken")
+    world.edit(1, text)
+    world.say(1, "/crew retry")
+    world.settle()
+    assert is_ready(world, 1) and open_pulls(world) == [world.pull(1).number]
+
+
+def test_tasks_that_were_added_to_the_file_are_ticked_too():
+    world = World(files={"plan.md": checkboxes("big", "bee")})
+    world.open_issue(1, "Many", "Tasks: plan.md")
+    finish_lanes(world, 1, big="broken")
+    commit_text(world, "main", "plan.md", checkboxes("one", "two", "bee"))
+    world.say(1, "/crew retry")
+    world.settle()
+    assert is_ready(world, 1)
+    assert not [line for line in world.read(world.pull(1).branch, "plan.md") if "[ ]" in line]
+
+
+def test_a_list_in_place_of_prose_has_every_task_built_and_nothing_else():
+    world = World()
+    start(world, 1, A, "nothing", "nothing")
+    world.edit(1, listed("a", "bee"))
+    world.say(1, "/crew retry")
+    world.finish(1)
+    assert is_ready(world, 1) and built(world, 1)[2:] == ["a", "bee"]
+
+
+def test_after_a_partial_merge_a_task_whose_text_changed_is_built_again():
+    world = World()
+    world.open_issue(1, "Many", listed("big", "bee", "sea"))
+    finish_lanes(world, 1, big="broken")
+    world.merge(1)
+    world.edit(1, listed("bee\nAnd more.", "sea", "big"))
+    world.label(1)
+    world.settle()
+    assert is_ready(world, 1) and sorted(built(world, 1)[-2:]) == ["bee", "big"]
+    assert built(world, 1).count("sea") == 1

@@ -1,6 +1,8 @@
 """Rows of format 1 that could never be, and programs that use its flat task."""
 
 import pytest
+from bot.core.lifecycle.scouting import is_blind
+from bot.core.lifecycle.steering import requested
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from sqlalchemy import select, update
@@ -9,8 +11,6 @@ from bot.core.backlog.spec import TaskSpec
 from bot.core.errors import CrewError
 from bot.core.judge.verdict import Check, Verdict
 from bot.core.lifecycle.records import Cause, Halt, Run, State, Task
-from bot.core.lifecycle.scouting import is_blind
-from bot.core.lifecycle.steering import requested
 from bot.core.report.headline import headline
 from bot.server.store import tables
 from tests.simulation.world import World

@@ -67,3 +67,12 @@ def test_a_review_of_crews_own_pull_request_is_paid_for_once_and_leaves_its_run_
     world.settle()
     [verdict] = world.replies(pull.number)
     assert "SHIP" in verdict and len(world.orders(pull.number, "review")) == 1 and is_ready(world, 1)
+
+
+def test_a_push_during_a_review_of_a_pull_request_pays_for_no_second_one():
+    world = World()
+    pull = passed(world, 1)
+    world.say(1, "/crew review", on_pull=True)
+    world.push(1, "src/a.py")
+    world.settle()
+    assert len(world.orders(pull.number, "review")) == 1 and pull.head[:7] in world.replies(pull.number)[-1]

@@ -113,7 +113,11 @@ def test_work_merged_into_a_branch_that_was_merged_already_gets_a_new_pull_reque
 
 @pytest.mark.parametrize(
     ("order", "delete_branch"),
-    [*((order, False) for order in ("213", "231", "321", "12", "23", "13")), ("123", True), ("312", True)],
+    [
+        *((order, False) for order in ("123", "132", "213", "231", "312", "321", "12", "23", "13")),
+        ("123", True),
+        ("312", True),
+    ],
 )
 @pytest.mark.parametrize("method", ["merge", "squash"])
 def test_a_stack_of_three_that_is_merged_unheard_in_any_order_loses_nothing(order, method, delete_branch):
@@ -180,7 +184,10 @@ def test_closing_the_pull_request_that_took_in_others_ends_them_too(height):
         finish_all(world)
     world.close_pull(1)
     for issue in range(1, height + 1):
-        assert "Ended: the PR was closed unmerged" in world.headline(issue) and is_open(world, issue)
+        assert (
+            "Ended" in (line := world.headline(issue)) and "closed unmerged" in line and is_open(world, issue)
+        )
+        assert ("merged into" in line) == (issue > 1)
     world.label(2)
     world.finish(2)
     assert is_ready(world, 2, "main") and changed(world, world.pull(2)) == ["src/2.py"]

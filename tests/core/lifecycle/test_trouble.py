@@ -41,10 +41,11 @@ def test_rejected_work_never_comes_back_after_a_restore(body, backed_up):
     assert files == (["src/b.py"] if body == A else ["src/b.py", "src/e.py"])
 
 
+@shapes
 @pytest.mark.parametrize("jobs", [0, 1, 2])
-def test_a_run_that_a_restore_takes_back_goes_on_to_one_pull_request(jobs):
+def test_a_run_that_a_restore_takes_back_goes_on_to_one_pull_request(body, jobs):
     world = World()
-    world.open_issue(1, "Change", A)
+    world.open_issue(1, "Change", body)
     for _ in range(jobs):
         world.work(1)
     world.back_up()

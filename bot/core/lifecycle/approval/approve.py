@@ -1,20 +1,21 @@
 """From a writer's approval to a run with frozen text."""
 
+from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import replace
 from itertools import count
 
 from bot.core.backlog.spec import Backlog, TaskSpec
 from bot.core.lifecycle import transitions
-from bot.core.lifecycle.actions import Actions, Save
-from bot.core.lifecycle.approval.edited_list import keeping_scouted, relisted
+from bot.core.lifecycle.actions import Actions, ClosePull, Save
+from bot.core.lifecycle.approval.edited_list import keeping_scouted, relisted, says_the_same
 from bot.core.lifecycle.approval.reading import read_issue
 from bot.core.lifecycle.approval.request import Request, approved_text
 from bot.core.lifecycle.facts import Issue
 from bot.core.lifecycle.questions import LastRun, PullNow
 from bot.core.lifecycle.records.phases import Cause, Merged, State
 from bot.core.lifecycle.records.run import Run, RunKind
-from bot.core.lifecycle.records.task import Root, Task
+from bot.core.lifecycle.records.task import Feedback, Root, Task
 from bot.core.lifecycle.snapshot import Snapshot
 from bot.core.report import replies
 from bot.core.report.naming import branch_name
@@ -51,7 +52,8 @@ def approve_again(
     """Text that can't be used is refused in a reply, and never replaces text that has been worked on."""
     approved = approve(snapshot, run, request, now, only)
     if not (halt := approved.root.halt):
-        return (Save(approved),)
+        dropped = (lane for lane in run.lanes if not lane.ended and not approved.find(lane.key))
+        return *(ClosePull(lane.pull) for lane in dropped if lane.pull), Save(approved)
     refusal = request.reply(replies.text_not_taken(halt.detail or replies.edited_since_approval()))
     return refusal if run.root.round else (*(refusal if request.comment else ()), Save(approved))
 
@@ -87,6 +89,8 @@ def _root(snapshot: Snapshot, run: Run, backlog: Backlog, base: str, same_text: 
     )
     if run.coordinating and backlog.listed:
         return root
+    if backlog.listed and not run.lanes:  # its failures were at another task
+        root = replace(root, feedback=Feedback(instruction=root.feedback.instruction))
     if not backlog.listed:  # what any former lanes did is now its own work so far
         files = (file_pattern(path) for lane in run.merged_lanes for path in lane.work.files)
         root = replace(root, grown=tuple(dict.fromkeys((*root.grown, *files))))
@@ -114,10 +118,15 @@ def _less_delivered(listed: Sequence[TaskSpec], last: Run | None) -> Sequence[Ta
     """After a partial PR was merged, the label runs only what is left."""
     if not last or not _reached_its_base(last) or not last.lacks_lanes:
         return listed
-    before = last.backlog.listed
-    done = {(spec.id, spec.title) for spec in before if spec.skipped == "done"}
-    titles = {title for _, title in done} - {spec.title for spec in before if spec.skipped != "done"}
-    return [s.but(skipped="done") if (s.id, s.title) in done or s.title in titles else s for s in listed]
+    done = defaultdict[str, list[TaskSpec]](list)
+    for spec in (spec for spec in last.backlog.listed if spec.skipped == "done"):
+        done[spec.title].append(spec)
+    left = []
+    for spec in listed:
+        if same := next((old for old in done[spec.title] if says_the_same(old, spec)), None):
+            done[spec.title].remove(same)
+        left.append(spec.but(skipped="done") if same else spec)
+    return left
 
 
 def _unused_branch(snapshot: Snapshot, issue: Issue, last: Run | None) -> str:

@@ -44,7 +44,7 @@ def relisted(run: Run, listed: Sequence[TaskSpec], now: float, only: str | None)
 
 
 def keeping_scouted(old: TaskSpec, new: TaskSpec) -> TaskSpec:
-    unchanged = new.scope_source is ScopeSource.NONE and _says_the_same(old, new)
+    unchanged = new.scope_source is ScopeSource.NONE and says_the_same(old, new)
     return new.but(scope=old.scope, scope_source=old.scope_source) if unchanged else new
 
 
@@ -67,7 +67,7 @@ def _match(lanes: Sequence[Task], listed: Sequence[TaskSpec]) -> tuple[dict[int,
 
 
 def _updated(lane: Task, spec: TaskSpec, now: float, only: str | None) -> Task:
-    same = _says_the_same(lane.spec, spec)
+    same = says_the_same(lane.spec, spec)
     if _has_work(lane) and (same or spec.skipped):
         place = spec.model_dump(include={"id", "depends_on", "contract", "lines"})
         return replace(lane, spec=lane.spec.but(**place, text=spec.text if same else lane.spec.text))
@@ -87,7 +87,7 @@ def _name(spec: TaskSpec) -> Hashable:
     return spec.issue or tuple(spec.title.casefold().split())
 
 
-def _says_the_same(old: TaskSpec, new: TaskSpec) -> bool:
+def says_the_same(old: TaskSpec, new: TaskSpec) -> bool:
     """Whatever its number, and the numbers of the tasks that it depends on."""
 
     def words(spec: TaskSpec, numbered: bool) -> list[str]:

@@ -13,6 +13,7 @@ from bot.core.lifecycle.actions import Actions, Post, Save
 from bot.core.lifecycle.approval.approve import new_run
 from bot.core.lifecycle.approval.request import Request
 from bot.core.lifecycle.questions import Changes, Checks, PullHead, PullNow
+from bot.core.lifecycle.records.phases import Judging
 from bot.core.lifecycle.records.run import RunKind
 from bot.core.lifecycle.scene import Scene
 from bot.core.lifecycle.snapshot import Snapshot
@@ -40,6 +41,8 @@ def review_pull(scene: Scene) -> Actions:
     if problem := scene.snapshot.config_problem:
         return _give_up(scene, replies.cannot_review(problem))
     pull, head = scene.ask(PullNow(run.issue)), scene.ask(PullHead(run.issue))
+    if isinstance(root.phase, Judging) and root.phase.head and scene.merge_base(head, root.phase.head):
+        head = root.phase.head  # the one that was asked about, or every push would pay for another review
     target = scene.tip(pull.target)
     base = scene.merge_base(target, head) if pull.open and target else None
     if not base or isinstance(diff := scene.ask(Changes(base, head)), str):

@@ -29,8 +29,8 @@ def _obstacle(scene: Scene, task: Task) -> tuple[BlockCause, str] | None:
         return Cause.REFUSED, replies.no_such_branch(task.target if head else task.branch)
     if not (base := scene.merge_base(target, head)) and not _may_leave_its_history(scene, task, target):
         return Cause.UNRELATED, replies.unrelated(task.branch, task.target)
-    if base != head or (task.is_lane and isinstance(task.phase, Judged)):
-        return None
+    if base != head or (task.is_lane and task.work.base not in (None, head)):
+        return None  # a lane's work can be in before its verdict, as after a restore
     if task.pull:
         scene.ask(PullInFull(task.pull))  # if it was merged a moment ago, `end` then sees that first
     return Cause.RESET, replies.nothing_to_offer(task.branch, task.target)

@@ -20,7 +20,7 @@ def end(scene: Scene) -> Actions:
     issue = scene.ask(IssueNow(scene.run.issue))
     pull = scene.ask((PullNow if issue and issue.open else PullInFull)(root.pull)) if root.pull else None
     if pull and pull.merged:
-        root = _merged(scene, replace(root, work=replace(root.work, head=pull.head)), pull)
+        root = _merged(scene, root, pull)
     elif pull and not pull.open:
         root = transitions.close(root, scene.now, Cause.PULL_CLOSED)
     elif not issue or not issue.open:
@@ -32,13 +32,14 @@ def end(scene: Scene) -> Actions:
 
 
 def _merged(scene: Scene, root: Task, pull: Pull) -> Task:
+    at_head = replace(root, role=Root(), work=replace(root.work, head=pull.head))
     if pull.target == scene.run.base:
-        return transitions.merge(replace(root, role=Root()), scene.now)
+        return transitions.merge(at_head, scene.now)
     if not (below := issue_of_branch(pull.target)):
-        return transitions.merge(root, scene.now, elsewhere=pull.target)
+        return transitions.merge(at_head, scene.now, elsewhere=pull.target)
     closes = scene.run.is_whole and not (root.verdict and root.verdict.failures)
     root = replace(root, role=Root(below), target=pull.target)
-    return transitions.merge_below(root, pull.merge_commit or pull.head, closes, scene.now)
+    return transitions.merge_below(root, pull.head, pull.merge_commit or pull.head, closes, scene.now)
 
 
 def note_lanes_merged_by_hand(scene: Scene) -> Actions:

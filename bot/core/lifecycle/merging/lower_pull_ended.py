@@ -1,6 +1,7 @@
 """What becomes of a stacked run when the PR below it ends, or when it is merged into that PR."""
 
 from dataclasses import replace
+from itertools import takewhile
 
 from bot.core.lifecycle import transitions
 from bot.core.lifecycle.actions import Actions, Push, Retarget, SetDraft
@@ -40,27 +41,35 @@ def retarget(scene: Scene) -> Actions:
 
 def follow_lower_pull(scene: Scene) -> Actions:
     """Work that was merged into another run's PR ends as that one does, as long as it is in there."""
-    run, root, lower = scene.run, scene.run.root, _lower_root(scene)
-    in_a_loop = chain(scene.snapshot.work, run)[-1].root.target == root.branch
-    if not lower or in_a_loop or not holds_work_of(scene, _last_head(scene, lower), run):
+    root, lower = scene.run.root, _lower_root(scene)
+    phase, runs = root.expect(MergedBelow), chain(scene.snapshot.work, scene.run)
+    if runs[-1].root.target == root.branch:  # two PRs were merged into each other
         return _offer_again(scene, root)
-    match lower.phase:
-        case Merged(elsewhere):
-            closes = root.expect(MergedBelow).closes and not elsewhere
-            return scene.save(transitions.merge(root, scene.now, elsewhere, closes))
-        case Closed(Cause.PULL_CLOSED):
-            return scene.save(transitions.close(root, scene.now, Cause.PULL_CLOSED))
-        case Closed():
-            return _offer_again(scene, root)
-    return ()
+    below = takewhile(lambda run: isinstance(run.root.phase, MergedBelow), runs[1:])
+    if any(_is_stranded(scene.about(run)) for run in below):
+        return ()  # that one is about to get a new PR, which may carry this too
+    if not lower or _is_stranded(scene):
+        return _offer_again(scene, root)
+    root = replace(root, work=replace(root.work, head=phase.head))
+    if isinstance(lower.phase, Merged):
+        elsewhere = lower.phase.elsewhere
+        return scene.save(transitions.merge(root, scene.now, elsewhere, phase.closes and not elsewhere))
+    return scene.save(transitions.close(root, scene.now, Cause.LOWER_PULL_CLOSED)) if lower.ended else ()
+
+
+def _is_stranded(scene: Scene) -> bool:
+    if not (lower := _lower_root(scene)):
+        return True
+    rejected = (Cause.PULL_CLOSED, Cause.LOWER_PULL_CLOSED)
+    abandoned = isinstance(lower.phase, Closed) and lower.phase.cause not in rejected
+    return abandoned or not holds_work_of(scene, _last_head(scene, lower), scene.run)
 
 
 def holds_work_of(scene: Scene, commit: str | None, merged_below: Run) -> bool:
-    root = merged_below.root
+    phase, base = merged_below.root.expect(MergedBelow), merged_below.root.work.base
     if not commit:
         return False
-    descends = scene.contains(commit, root.expect(MergedBelow).merge_commit)
-    return descends or holds_change(scene, commit, root.work.base, root.work.head)
+    return scene.contains(commit, phase.merge_commit) or holds_change(scene, commit, base, phase.head)
 
 
 def _lower_root(scene: Scene) -> Task | None:

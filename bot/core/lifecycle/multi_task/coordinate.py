@@ -3,7 +3,6 @@
 from dataclasses import replace
 
 from bot.core.backlog.spec import ScopeSource
-from bot.core.backlog.ticking import archive_of, ids_in, ticked
 from bot.core.judge.verdict import Verdict
 from bot.core.lifecycle import transitions
 from bot.core.lifecycle.actions import Actions
@@ -11,7 +10,7 @@ from bot.core.lifecycle.multi_task.board import recall_owners, settle_claims
 from bot.core.lifecycle.multi_task.checkpoints import integrate_checkpoint, pending_checkpoint
 from bot.core.lifecycle.multi_task.integrate import integrate
 from bot.core.lifecycle.multi_task.order import can_move
-from bot.core.lifecycle.questions import Commit, Content, Rewritten
+from bot.core.lifecycle.multi_task.tick_tasks import tick_tasks
 from bot.core.lifecycle.records.phases import Cause, Coordinating, Judged, Judging
 from bot.core.lifecycle.records.run import Run
 from bot.core.lifecycle.records.task import NO_FEEDBACK, Task
@@ -21,7 +20,6 @@ from bot.core.lifecycle.task.commits import push
 from bot.core.lifecycle.task.judge import checks_of_lanes
 from bot.core.lifecycle.task.review_only import reviewed
 from bot.core.report import replies
-from bot.core.report.naming import commit_message
 
 
 def should_coordinate(run: Run) -> bool:
@@ -66,26 +64,7 @@ def _finish(scene: Scene, root: Task, target: str) -> Actions:
         )
     if not head or head == root.work.base:
         return scene.save(transitions.block(root, Cause.INCOMPLETE, "", scene.now))
-    if (final := _with_ticks(scene, head)) != head:
-        return push(scene, root, final)
-    return scene.save(transitions.judge(root, head, scene.now))
-
-
-def _with_ticks(scene: Scene, head: str) -> str:
-    run, source = scene.run, scene.run.source
-    if not source:
-        return head
-    paths = (source, archive_of(source) or source)
-    text, archive = (
-        (scene.ask(Content(head, path)) or b"").decode(errors="surrogateescape") for path in paths
-    )
-    if not (files := ticked(source, text, archive, ids_in(text, [lane.spec for lane in run.merged_lanes]))):
-        return head
-    tree = scene.ask(
-        Rewritten(head, tuple((p, new.encode(errors="surrogateescape")) for p, new in files.items()))
-    )
-    message = commit_message("chore: mark the finished tasks", run.issue)
-    return scene.ask(Commit(tree, (head,), message, run.root.since))
+    return tick_tasks(scene, root, head, target) or scene.save(transitions.judge(root, head, scene.now))
 
 
 def resume(scene: Scene) -> Actions:

@@ -42,6 +42,7 @@ class Cause(StrEnum):
     DAMAGED = "damaged"  # it was stored in a state that can't be
     REVIEWED = "reviewed"  # a review-only run has nothing to merge
     PULL_CLOSED = "pull_closed"
+    LOWER_PULL_CLOSED = "lower_pull_closed"  # the one that it was merged into
     ISSUE_CLOSED = "issue_closed"
     ISSUE_GONE = "issue_gone"
 
@@ -63,7 +64,9 @@ BlockCause = Literal[
     Cause.STRANDED,
     Cause.DAMAGED,
 ]
-CloseCause = Literal[Cause.REVIEWED, Cause.PULL_CLOSED, Cause.ISSUE_CLOSED, Cause.ISSUE_GONE]
+CloseCause = Literal[
+    Cause.REVIEWED, Cause.PULL_CLOSED, Cause.LOWER_PULL_CLOSED, Cause.ISSUE_CLOSED, Cause.ISSUE_GONE
+]
 
 
 class Halt(Value):
@@ -147,6 +150,7 @@ class Blocked:
 class MergedBelow:
     """A root whose PR was merged into another run's branch, and now goes where that one goes."""
 
+    head: str
     merge_commit: str
     was_judged: bool  # no round was due or under way
     closes: bool  # it is the whole of its issue

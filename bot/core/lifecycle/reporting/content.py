@@ -67,6 +67,7 @@ def _with_place(
     held_up = [
         other.issue
         for other in admission.snapshot.work
+        if not isinstance(other.root.phase, MergedBelow)
         if other.root.stacked_on == run.issue or admission.waits_on(other) in (run.issue, run.root.pull)
     ]
     lines = [merging.position(before.root.pull if before else None, held_up)] if order[1:] or held_up else []

@@ -86,7 +86,7 @@ def _at(scene: Scene, task: Task, tip: str | None, rewritten: bool) -> Task:
     """The task at a tip that crew did not expect. What the agent said and did no longer describes it."""
     work, target = task.work, scene.tip(task.target)
     base = work.base if tip else None
-    if tip and target and (rewritten or not base_was_rewritten(scene, task, target)):
+    if tip and target and (rewritten or not _keeps_its_base(scene, task, target)):
         base = scene.merge_base(target, tip)
     moved = replace(
         work, head=tip, head_at=scene.now, base=base, unpushed=None if rewritten else work.unpushed
@@ -99,6 +99,13 @@ def _at(scene: Scene, task: Task, tip: str | None, rewritten: bool) -> Task:
     touched = tuple(dict.fromkeys((*work.touched, *patterns)))
     role = replace(task.lane, reserved=False) if task.is_lane and touched != work.touched else task.role
     return replace(task, role=role, work=replace(moved, by_person=True, touched=touched, notes=BuildNotes()))
+
+
+def _keeps_its_base(scene: Scene, task: Task, target: str) -> bool:
+    """The merge base would take in commits that the target dropped, or leave out the task's own work."""
+    head = task.work.head
+    own_work_is_in = bool(head and head != task.work.base and scene.contains(target, head))
+    return own_work_is_in or base_was_rewritten(scene, task, target)
 
 
 def _changes(scene: Scene, base: str | None, head: str | None) -> set[FileChange]:

@@ -24,6 +24,7 @@ def judge(scene: Scene, task: Task) -> Actions:
     phase, target = task.expect(Judging), scene.tip(task.target)
     head = phase.head
     base = target and scene.merge_base(target, head)
+    base = task.work.base if base == head else base  # a lane that is in already
     assert base, "`block_if_unmergeable` comes first"
     diff = scene.ask(Changes(base, head))
     if isinstance(diff, str):

@@ -66,7 +66,8 @@ def _offer(scene: Scene, task: Task, job: Job, build: Build, commit: str) -> Act
             return follow_up(scene, dropped, Cause.REFUSED, replies.branch_moved())
         commit = commit_for(scene, task, job, merged.tree, _parents_above(scene, job, build, tip))
     if commit == tip:
-        return scene.save(transitions.judge(counted, commit, scene.now))
+        based = replace(counted, work=replace(counted.work, base=build.base))
+        return scene.save(transitions.judge(based, commit, scene.now))
     return push(scene, counted, PendingPush(commit, build.base, build.job))
 
 
