@@ -37,7 +37,7 @@ ENDINGS = {
             "damaged",
             "notices",
         ),
-        *("needs", "gives_up", "claims", "claims_at_work", "contract", "syncs"),
+        *("needs", "gives_up", "claims", "claims_at_work", "tested", "broken_contract", "contract", "syncs"),
     ),
 }
 
@@ -83,7 +83,10 @@ class Agents:
 
     def finish(self, lease, how):
         if how == "claims_at_work":  # and it goes on working
-            return self._post(lease, Posting(type="CLAIM", paths=(f"src/for_{lease.task}.py",)))
+            paths = (f"src/for_{lease.task}.py",)
+            return [
+                self._post(lease, Posting(type=kind, paths=paths)) for kind in ("CLAIM", "RELEASE", "CLAIM")
+            ]
         self.leases.remove(lease)
         order, commit = lease.job.order, None
         ending = Ending(how) if how in tuple(Ending) else Ending.FINISHED
@@ -127,11 +130,12 @@ class Agents:
         scope = [path.strip('"') for path in scope_in(order.prompt)] or ["**"]
         path = scope[0] if scope[0].endswith((".py", ".md")) else f"src/for_{lease.run.issue}.py"
         files = self._mended(lease, self.git.files(order.commit))
-        extra = {"broken": "BROKEN", "port": "PORT"}.get(how)
+        extra = {"broken": "BROKEN", "port": "PORT", "broken_contract": "BROKEN"}.get(how)
         for where, word in (
             (path, "work"),
             (path, extra),
             ("CHANGELOG.md", how == "changelog" and "news"),
+            (f"tests/test_{lease.run.issue}.py", how == "tested" and "test"),
             ("stray/my notes.txt", how == "stray" and "stray"),
         ):
             if word:
@@ -175,7 +179,7 @@ class Agents:
             if base and not (merged := self.git.merge(base, tip, self.git.tree(files))).conflicts:
                 files, result = self.git.files(merged.tree), result.but(synced=tip)
         commit = self.git.commit(self.git.tree(files), (start,))
-        if how == "contract":
+        if how.endswith("contract"):
             self._post(
                 lease,
                 Posting(type="CONTRACT", text="Changed", paths=scope_in(lease.job.order.prompt)[:1]),

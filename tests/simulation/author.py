@@ -50,10 +50,13 @@ class Author:
         self.config = "\n".join(setting for setting in SETTINGS if self.chance(0.12))
         self.start = Call("World", (self.config,), {"ci": self.chance(0.8), "files": FILES})
         self.opening, *favoured = self.pick(
-            (self.issue, self.issue, self.command, self.issue_event),
-            (self.passed, self.landing, self.protection, self.base),
+            (self.issue, self.issue, self.command, self.issue_event, self.unseen_edit, self.plan),
+            (self.passed, self.landing, self.protection, self.base, self.pull_event),
+            (self.passed, self.review_command, self.command, self.person, self.rewrite),
+            (self.passed, self.dependant, self.dependant, self.merge, self.lasting_fault),
             (self.stack, self.merge, self.merges_unheard, self.landing),
-            (self.lanes, self.board, self.relabel, self.ending),
+            (self.lanes_at_work, self.board, self.board, self.board),
+            (self.lanes, self.relabel, self.relabel, self.merge_and_label, self.rewrite),
             (self.lanes, self.lanes_together, self.person, self.merge),
         )
         some = (
@@ -67,10 +70,11 @@ class Author:
                 self.base_rewrite,
                 self.checks,
             ),
+            *(self.plan, self.review_command, self.dependant, self.merge_and_label),
             *(self.timing, self.fault, self.lasting_fault, self.backup, self.settings, self.time),
         )
-        self.kinds = [self.issue, *[self.progress, self.ending, self.follow_report] * 4, *favoured * 2]
-        self.kinds += [kind for kind in some if self.chance(0.3)] * 2
+        self.kinds = [self.issue, *[self.progress, self.ending, self.follow_report] * 4, *favoured * 3]
+        self.kinds += [kind for kind in some if self.chance(0.25)] * 2
 
     def steps(self, world):
         self.world = world
@@ -113,9 +117,16 @@ class Author:
             yield call("finish", self.issues)
 
     def passed(self):
-        yield call("open_issue", 1, "Raise it", self.texts.lone(self.pick(*PATHS[:2])))
+        yield call(
+            "open_issue",
+            1,
+            "Raise it",
+            self.texts.lone(self.pick(*PATHS[:2])) + "\nReview: yes" * self.chance(0.3),
+        )
         self.issues = 1
-        yield call("finish", 1, self.pick("good", "good", "changelog", "port"))
+        if self.chance(0.3):  # its build, its verify job, and then its review if it has one
+            yield from (call("work", 1), call("work", 1), call("work", 1, self.pick("rejects", "nothing")))
+        yield call("finish", 1, self.pick("good", "good", "changelog", "port", "notices", "tested"))
 
     def stack(self):
         for number in range(1, self.pick(2, 2, 3) + 1):
@@ -133,6 +144,17 @@ class Author:
         yield self.pick(
             call("finish", 1, *builds), call("finish", 1, "good", "broken", "broken"), call("wait", 0)
         )
+
+    def lanes_at_work(self):
+        yield self.open(self.pick(self.texts.contract, self.texts.checkboxes)())
+        yield from [call("work", 1)] * self.pick(0, 2, 2)
+
+    def dependant(self):
+        if self.issues < MOST_ISSUES:
+            pull = self.world.pull(self.number)
+            on = self.pick(self.number, self.number, pull.number if pull else 99)
+            yield from [call("break_for_good", "read", on)] * self.chance(0.2)
+            yield self.open(f"Depends on: #{on}\n\n{self.texts.lone()}")
 
     # Runners.
 
@@ -158,7 +180,14 @@ class Author:
     def board(self):
         for run, job in self._open_jobs()[:2]:
             how = self.pick(
-                "needs", "gives_up", "claims", "claims_at_work", "contract", "contract", "syncs", "good"
+                "needs",
+                "gives_up",
+                "claims",
+                "claims_at_work",
+                "contract",
+                "broken_contract",
+                "syncs",
+                "good",
             )
             yield call("work", run.issue, how, task=job.task.strip("."))
 
@@ -200,7 +229,7 @@ class Author:
                 "dance",
             ),
             *(f"fix {self.texts.detail()}", "fix", "answer The first", "answer", "merge"),
-            *("allow src/b.py", "allow src/", "allow ../x", "allow"),
+            *("allow src/b.py", "allow src/d.py", "allow src/", "allow ../x", "allow"),
         )
         on_pull = self.chance(0.85 if text.startswith(("fix", "review")) else 0.2)
         task = on_pull and self.chance(0.3) and self.lane
@@ -209,11 +238,23 @@ class Author:
         )
         yield from [say] * self.pick(1, 1, 1, 2)
 
+    def plan(self):
+        if self.chance(0.2):
+            yield self.pick(call("configure", "nonsense: true"), call("edit", self.number, self.body()))
+        yield from [call("say", self.number, "/crew plan", on_pull=self.chance(0.1))] * self.pick(1, 2)
+
+    def review_command(self):
+        yield from [call("say", self.number, "/crew review", on_pull=True)] * self.pick(1, 1, 2)
+        if self.chance(0.3):
+            yield self.pick(call("close_pull", self.number), call("configure", "nonsense: true"))
+
     def landing(self):
         yield call("say", self.number, "/crew merge", on_pull=True)
 
     def relabel(self):
-        if (issue := self.world.github.issues.get(self.number)) and self.chance(0.8):
+        if self.run and self.run.source:
+            yield call("write_on_main", "TODO.md", self.texts.edited(FILES["TODO.md"] + "\n"))
+        elif (issue := self.world.github.issues.get(self.number)) and self.chance(0.8):
             yield call(
                 "edit", self.number, self.texts.edited(issue.body) if self.chance(0.8) else self.body()
             )
@@ -229,12 +270,13 @@ class Author:
             call("close_issue", self.number, dropped=self.chance(0.3)),
             call("delete_issue" if self.chance(0.4) else "label", self.number),
         )
-        if self.chance(0.2):  # the label's webhook is lost, and the text changes before crew looks
-            yield from (
-                call("miss_webhooks", 1),
-                call("label", self.number),
-                call("edit", self.number, self.body()),
-            )
+
+    def unseen_edit(self):
+        """The label's webhook is lost, and the text changes before crew looks."""
+        if self.issues < MOST_ISSUES:
+            yield call("miss_webhooks", 1)
+            yield self.open(self.body(), outsider=self.chance(0.8))
+            yield call("edit", self.issues, self.body())
 
     def review(self):
         yield call(
@@ -242,12 +284,15 @@ class Author:
         )
 
     def person(self):
+        if self.chance(0.3):  # in the middle of a round
+            yield call("say", self.number, f"/crew fix {self.texts.detail()}", on_pull=True)
         push = call(
             "push", self.number, self.pick(*PATHS), self.pick("person", "person", "BROKEN"), task=self.lane
         )
         yield self.pick(push, push, call("update_branch", self.number))
 
     def rewrite(self):
+        yield from [call("request_changes", self.number, self.texts.detail())] * self.chance(0.2)
         reset = call("reset_branch", self.number, self.pick(1, 1, 2, 9), task=self.lane)
         yield self.pick(reset, reset, call("delete_branch", self.number, task=self.lane))
         yield from [call("undo_reset", self.number)] * self.chance(0.2)
@@ -258,6 +303,7 @@ class Author:
             call("close_pull", self.number, task=self.lane),
             call("set_draft", self.number, self.chance(0.7)),
         )
+        yield from self.pick(self.landing, self.merge, self.progress)()
 
     def _merging(self, number, lane=None):
         method = self.pick("merge", "squash", "rebase")
@@ -266,6 +312,10 @@ class Author:
     def merge(self):
         with_pulls = [lane.key for lane in self.run.lanes if lane.pull and not lane.ended] if self.run else []
         yield self._merging(self.number, self.pick(None, *with_pulls, *with_pulls))
+        yield from [call("say", self.number, self.pick("/crew status", "/crew stop"))] * self.chance(0.2)
+
+    def merge_and_label(self):
+        yield from (self._merging(self.number), call("reopen_issue", self.number), call("label", self.number))
 
     def merges_unheard(self):
         """Several PRs end before crew hears of the first."""
@@ -298,6 +348,9 @@ class Author:
     def protection(self):
         state = self.pick("clean", "blocked", "behind", "unknown")
         yield call("protect", state, signed=self.chance(0.3), merge_queue=self.chance(0.3))
+        yield from [call("push_to_main", "src/d.py")] * (state == "behind")
+        if self.chance(0.6):
+            yield from (*self.landing(), call("finish", self.number))
         yield from [call("run_merge_queue")] * self.chance(0.3)
 
     # Time, and faults.
@@ -319,6 +372,7 @@ class Author:
         else:
             number = self.dice.randint(1, min(self.issues + 1, MOST_ISSUES))
             yield call("break_for_good", kind, number, on_pull=kind == "merge" or self.chance(0.3))
+            yield from self.issue() if number > self.issues else ()
 
     def backup(self):
         yield call("restore" if self.world.backup and self.chance(0.7) else "back_up")

@@ -30,7 +30,7 @@ class Texts:
         )
 
     def listed(self):
-        kinds = (self.headings, self.headings, self.headings, self.checkboxes, self.checkboxes)
+        kinds = (self.headings, self.headings, self.checkboxes, self.checkboxes)
         return self.dice.pick(*kinds, lambda: f"Tasks: {self.dice.pick('TODO.md', 'TODO.md', 'GONE.md')}")()
 
     def headings(self):
@@ -50,8 +50,17 @@ class Texts:
         scope = f"Scope: {path}\n" * self.dice.chance(0.9)
         return f"### Task {number}: Add {name}\n{scope}{self.dice.pick(*fields) * self.dice.chance(0.5)}\n\n"
 
+    def contract(self):
+        fields = (f"Contract: {self.dice.pick('yes', '2')}", "Scope: src/b.py", "Scope: src/c.py")
+        entries = (f"### Task {n}: Add {NAMES[n]}\n{field}\n" for n, field in enumerate(fields, 1))
+        return "Parallel: always\n\n" + "\n".join(entries).replace("Contract", "Scope: src/a.py\nContract")
+
     def checkboxes(self):
-        return "## Tasks\n\n" + "".join(map(self._checkbox, self.dice.sample(NAMES, self.dice.pick(2, 2, 3))))
+        return (
+            "Parallel: always\n\n" * self.dice.chance(0.5)
+            + "## Tasks\n\n"
+            + "".join(map(self._checkbox, self.dice.sample(NAMES, self.dice.pick(2, 2, 3))))
+        )
 
     def _checkbox(self, name):
         return f"- [{'x' if self.dice.chance(0.1) else ' '}] Add {name} to `src/{name}.py`\n"

@@ -281,6 +281,13 @@ class World:
         self.github.move("main", self._commit(self.github.branches["main"], path, word))
 
     @step
+    def write_on_main(self, path, text):
+        tip = self.github.branches["main"]
+        self.github.move(
+            "main", self.git.commit(self.git.written(tip, {path: tuple(text.splitlines())}), (tip,))
+        )
+
+    @step
     def drop_from_main(self):
         """Force-pushes its latest commit away."""
         tip = self.github.branches["main"]
