@@ -1,8 +1,8 @@
-"""`python -m tests.simulation COUNT [FIRST]` runs that many histories, and tells one story for each kind of failure."""
+"""`python -m tests.simulation COUNT [FIRST_SEED]` runs histories, and tells a story for each kind of failure."""
 
 import gc
 import sys
-from collections import defaultdict
+from collections import Counter
 from multiprocessing import Pool
 
 from tests.simulation.history import live, shortened
@@ -10,26 +10,24 @@ from tests.simulation.history import live, shortened
 
 def outcome(seed):
     failure = live(seed)
-    return failure and (failure.violation.kind, len(failure.story), seed)
-
-
-def story(seed):
-    return str(shortened(live(seed)))
+    return seed, failure and failure.violation.kind
 
 
 def main(count, first=0):
-    found = defaultdict(list)
     gc.freeze()  # the imported modules are not worth scanning
     gc.set_threshold(50_000)
+    seeds = Counter()
     with Pool() as pool:
-        for kind, *case in filter(None, pool.imap_unordered(outcome, range(first, first + count), 10)):
-            found[kind].append(case)
-        for cases, text in zip(
-            found.values(), pool.imap(story, [min(cases)[1] for cases in found.values()]), strict=True
-        ):
-            print(f"{len(cases)} like this. {text}", flush=True)
-    print(f"{count:,} histories, {sum(map(len, found.values())):,} failed")
-    return bool(found)
+        for done, (seed, kind) in enumerate(pool.imap_unordered(outcome, range(first, first + count), 10), 1):
+            if kind:
+                seeds[kind] += 1
+                print(
+                    shortened(live(seed)) if seeds[kind] == 1 else f"Seed {seed} likewise: {kind[1]}",
+                    flush=True,
+                )
+            if done % 1000 == 0 or done == count:
+                print(f"{done:,} histories, {seeds.total():,} failed", flush=True)
+    return bool(seeds)
 
 
 if __name__ == "__main__":

@@ -222,3 +222,12 @@ def test_a_request_on_a_lanes_pull_request_or_a_partial_one_gets_a_reply():
     finish_lanes(world, 1, d="broken")
     assert "final pull request" in reply_to(world, 1, "/crew merge", task="1")
     assert "merges only a PASS" in ask_to_merge(world)
+
+
+def test_a_request_that_lapses_is_answered_where_it_was_made():
+    world = World()
+    passed(world, 1)
+    world.set_draft(1, True)
+    world.say(1, "/crew merge")
+    world.say(1, "/crew fix More")
+    assert "crew has not merged this" in world.replies(1)[0]

@@ -213,3 +213,15 @@ def test_a_dependant_of_work_that_was_merged_below_waits_for_the_base_or_builds_
     world.merge(1)
     finish_all(world)
     assert is_ready(world, 3, "main") and "src/2.py" in world.git.files(world.orders(3)[0].commit)
+
+
+def test_a_commit_that_main_dropped_does_not_come_back_from_under_a_merged_pull_request():
+    world = World()
+    for issue in (1, 2, 3):
+        passed(world, issue)
+    world.merge(1)
+    dropped = world.github.branches["main"]
+    world.drop_from_main()
+    world.merge(2)
+    world.settle()
+    assert is_ready(world, 3, "main") and not world.git.contains(world.pull(3).head, dropped)

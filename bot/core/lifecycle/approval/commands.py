@@ -167,7 +167,9 @@ def _merge(scene: Scene, request: Request, _: str) -> Actions:
     if unready := next((x for x in chain(scene.snapshot.work, run)[1:] if not _may_pass(x.root)), None):
         return request.reply(replies.lower_pull_is_no_pass(unready.issue))
     later = request.reply(replies.will_merge_after(root.stacked_on)) if root.stacked_on else ()
-    run = run.but(merge_request=MergeRequest(root.work.head, request.event), landing=None)
+    run = run.but(
+        merge_request=MergeRequest(root.work.head, request.event, request.issue.number), landing=None
+    )
     return *later, Save(run.with_tasks(replace(root, rechecked_at=scene.now)))
 
 

@@ -21,7 +21,7 @@ def withdraw_lapsed_request(scene: Scene) -> Actions:
     run, root, request = scene.run, scene.run.root, scene.run.merge_request
     if not request or (request.head == root.work.head and (root.may_land or isinstance(root.phase, Judging))):
         return ()
-    return Post(root.pull or run.issue, request.reply, replies.merge_lapsed()), Save(
+    return Post(request.asked_on or run.issue, request.reply, replies.merge_lapsed()), Save(
         run.but(merge_request=None)
     )
 

@@ -31,12 +31,18 @@ def retarget(scene: Scene) -> Actions:
             return (draft,)
         if pull.target == root.target and not snapshot.was_refused(move := Retarget(pull.number, target)):
             return (move,)
-    lower = _lower_root(scene)
-    role = Root(below.issue if below else None, lower.pull if lower and lower.state is State.MERGED else None)
+    role = Root(below.issue if below else None, _landed_pull(scene, target))
     root = replace(root, role=role, target=target)
     if isinstance(root.phase, Judged):
         root = transitions.judge(root, root.phase.verdict.commit, scene.now)
     return scene.about(run.but(syncing=True)).save(root)
+
+
+def _landed_pull(scene: Scene, target: str) -> int | None:
+    """The PR below, if it was merged and has no commit under it that the target has dropped."""
+    lower, tip = _lower_root(scene), scene.tip(target)
+    landed = lower and lower.state is State.MERGED and tip and scene.contains(tip, lower.work.base or tip)
+    return lower.pull if lower and landed else None
 
 
 def follow_lower_pull(scene: Scene) -> Actions:

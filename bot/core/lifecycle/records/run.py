@@ -34,6 +34,7 @@ class MergeRequest:
 
     head: str
     reply: str  # the name of the comment in which crew says so if it lapses
+    asked_on: int | None = None  # the issue or PR for that comment
 
 
 class Landing(Value):
