@@ -8,9 +8,10 @@ from sqlalchemy.exc import IntegrityError
 from bot.core.backlog.spec import TaskSpec
 from bot.core.judge.verdict import Check, Verdict
 from bot.core.lifecycle.actions import NewJob
-from bot.core.lifecycle.records import Run, Task
-from bot.core.protocol import JobResult, Order
-from bot.server.store import jobs, repositories, runs
+from bot.core.lifecycle.records import FOLLOW_UPS, Run, Task
+from bot.core.planning.plan import History
+from bot.core.protocol import Answer, JobResult, Order
+from bot.server.store import jobs, repositories, runs, spending
 from bot.server.store.database import connect, migrate
 from bot.server.store.tables import metadata
 from bot.server.store.tokens import Credential
@@ -101,3 +102,18 @@ def test_repositories_share_runners_fairly_and_labels_and_tokens_narrow_the_choi
     assert [jobs.lease(db, "any", 0, 10).repository for _ in range(3)] == [7, 8, 7]
     assert jobs.lease(db, "limited", 0, 10, Credential("t", [8])) is None
     assert jobs.lease(db, "gpu", 0, 10, Credential("t", [8]), ["gpu", "linux"]).order.labels == ("GPU",)
+
+
+def test_a_build_that_was_lost_before_it_started_is_left_out_of_the_estimates(db):
+    run = runs.save(db, 7, RUN, None, 0, finish=False)
+    jobs.add(db, 7, run, replace(JOB, key="lost"), None, 0)
+    lost = runs.jobs_of(db, run)["lost"].id
+    for losses in range(FOLLOW_UPS + 1):
+        assert jobs.lose(db, lost, losses, "actions", "The workflow run never started.", 10)
+    assert runs.jobs_of(db, run)["lost"].status == "done"
+    assert spending.history(db, 7) == History()
+
+    jobs.add(db, 7, run, replace(JOB, key="built"), None, 100)
+    built = jobs.lease(db, "runner", 100, 600)
+    jobs.finish(db, built.id, built.fence, JobResult(ending="finished", answer=Answer(cost_usd=3)), None, 220)
+    assert spending.history(db, 7) == History(minutes=2, cost_usd=3, jobs=1)

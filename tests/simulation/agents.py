@@ -130,7 +130,7 @@ class Agents:
         scope = [path.strip('"') for path in scope_in(order.prompt)] or ["**"]
         path = scope[0] if scope[0].endswith((".py", ".md")) else f"src/for_{lease.run.issue}.py"
         files = self._mended(lease, self.git.files(order.commit))
-        extra = {"broken": "BROKEN", "port": "PORT", "broken_contract": "BROKEN"}.get(how)
+        extra = {"broken": "BROKEN", "port": "PORT", "broken_contract": "BROKEN", "leak": "SECRET"}.get(how)
         for where, word in (
             (path, "work"),
             (path, extra),
@@ -153,7 +153,9 @@ class Agents:
 
         def is_wrong(line):
             ours = owners.get(line, ("",))[0] == branch
-            return line in (*MARKERS, "HUGE") or (ours and line.startswith(("BROKEN", "PORT", "stray")))
+            return line in (*MARKERS, "HUGE") or (
+                ours and line.startswith(("BROKEN", "PORT", "stray", "SECRET"))
+            )
 
         kept = {path: tuple(line for line in lines if not is_wrong(line)) for path, lines in files.items()}
         return {path: lines for path, lines in kept.items() if lines}

@@ -173,7 +173,7 @@ class Author:
             run, job = self.pick(*jobs)
             how = self.pick(*ENDINGS[job.kind])
             if job.kind == "build" and self.chance(0.4):
-                yield call("finish", run.issue, *[how] * self.pick(1, 2, 2, 4))
+                yield call("finish", run.issue, *self.pick([how], [how] * 2, [how] * 4, [how, "nothing"]))
             else:
                 yield call("work", run.issue, how, task=job.task.strip("."))
 

@@ -228,6 +228,8 @@ class Invariants:
     def on_push(self, push):
         """No agent here takes a line out, so crew must keep every line of this run's and of its people's."""
         config, name = self._config(), push.branch.partition("--")[0]
+        secrets = [line for line in self.git.lines(push.commit) if "SECRET" in line] if push.commit else []
+        require(not secrets, 6, f"a runner's secret is pushed: {push.branch}")
         if (
             push.commit
             and push.expected

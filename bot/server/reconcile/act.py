@@ -57,6 +57,9 @@ def _post(write: a.Post, world: World, answers: Answers) -> None:
 @act.register
 def _push(write: a.Push, world: World, answers: Answers) -> None:
     world.mirror.push(write)
+    # Its head and its merge state are no longer as they were read.
+    for question in [x for x in answers if isinstance(x, q.PullInFull) and answers[x].branch == write.branch]:
+        del answers[question]
     if q.Branches() in answers:
         branches = {**answers[q.Branches()], write.branch: write.commit}
         answers[q.Branches()] = {name: commit for name, commit in branches.items() if commit}

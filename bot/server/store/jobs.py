@@ -190,7 +190,8 @@ def finish(db: Connection, id: int, fence: int, result: JobResult, bundle: bytes
     stopped = db.execute(update(jobs).where(_stopped(id, fence)).values(kept)).rowcount
     if not job or not (stopped or _end(db, _held(id, fence), result, now)):
         raise LeaseLost
-    if bundle and result.ending is not Ending.RUNNER_FAILED:
+    # A stopped job's result is not kept, so nothing could later tell which of its files hold a secret.
+    if bundle and result.ending is not Ending.RUNNER_FAILED and not (stopped and result.leaks):
         db.execute(insert(bundles).values(job=id, direction="from runner", content=bundle))
     return int(job.repository)
 

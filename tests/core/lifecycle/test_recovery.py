@@ -1,5 +1,7 @@
 """Going on after an upset, with no agent paid for what is done and nothing let through."""
 
+import pytest
+
 from tests.simulation.world import World
 
 LIST = "## Tasks\n\n- [ ] Add one to `src/a.py`\n- [ ] Add two to `src/b.py`"
@@ -49,3 +51,27 @@ def test_a_retry_after_a_red_set_up_command_only_verifies_again():
     world.say(1, "/crew retry")
     world.settle()
     assert "PASS" in world.headline(1) and len(world.orders(1)) == 1
+
+
+@pytest.mark.parametrize("stopped", [False, True])
+def test_a_runners_secret_that_the_next_round_leaves_alone_is_not_pushed(stopped):
+    world = World()
+    world.open_issue(1, "Raise A", "Scope: src/a.py")
+    world.take_job(1)
+    if stopped:
+        world.say(1, "/crew stop")
+    world.work(1, "leak")
+    if stopped:
+        world.say(1, "/crew retry")
+    world.finish(1, "nothing", "nothing")
+    assert "No file was changed" in world.headline(1) and list(world.github.branches) == ["main", "release"]
+
+
+def test_a_branch_that_must_be_up_to_date_is_landed_in_the_pass_that_updates_it():
+    world = World()
+    world.open_issue(1, "Raise A", "Scope: src/a.py")
+    world.protect("behind")
+    world.push_to_main("src/d.py")
+    world.finish(1)
+    world.say(1, "/crew merge")
+    assert "Done" in world.headline(1)

@@ -7,7 +7,7 @@ from bot.core.judge.test_files import is_test_file
 from bot.core.lifecycle.questions import Changes, Commit, Merge, Overlay, PullNow, WorkTree
 from bot.core.lifecycle.records.task import Root, Task
 from bot.core.lifecycle.scene import Scene
-from bot.core.lifecycle.task.commits import commit_of_build, with_synced_parent
+from bot.core.lifecycle.task.commits import commit_for, commit_of_build, with_synced_parent
 from bot.core.report.naming import commit_message, merge_message
 
 
@@ -46,8 +46,12 @@ def _work_so_far(scene: Scene, task: Task, target: str) -> StartingPoint:
     if (unpushed := task.work.unpushed) and (built := scene.run.jobs.get(unpushed.job)):
         job = with_synced_parent(scene, task, built)
         if commit := commit_of_build(scene, task, job):
-            # That commit was never pushed, and stays out of the history.
+            if job.result and job.result.leaks:
+                # A runner reports only the secrets that a job adds, so none may be there at its start.
+                tree = scene.ask(Overlay(commit, job.commit, job.result.leaks))
+                commit = commit_for(scene, task, job, tree, job.parents)
             base = unpushed.base if job is built else job.parents[-1]
+            # That commit was never pushed, and stays out of the history.
             return StartingPoint(commit, job.parents, base, tip=unpushed.tip)
     tip = scene.tip(task.branch)
     if tip and task.work.base and not scene.contains(target, tip):
@@ -69,7 +73,7 @@ def _with_reproducing_tests(scene: Scene, task: Task, commit: str) -> str:
         return commit
     if isinstance(diff := scene.ask(Changes(review.commit, tree)), str):
         return commit
-    forbidden = set(strays(scene.bounds(task), diff))
+    forbidden = {*strays(scene.bounds(task), diff), *(review.result.leaks if review.result else ())}
     if not (tests := tuple(path for path in diff.paths if is_test_file(path) and path not in forbidden)):
         return commit
     return scene.ask(Commit(scene.ask(Overlay(commit, tree, tests)), (commit,), "The reviewer's tests\n", 0))
