@@ -82,6 +82,7 @@ class Invariants:
 
     def _note(self, save, before):
         for job in save.start:
+            self.scopes.pop((save.run.issue, job.key), None)  # an earlier run's
             if job.order.kind == "build":
                 shared = re.search(r"lose or change one: (.*)", job.order.prompt)[1].split(", ")
                 own = [path for path in scope_in(job.order.prompt) if path not in (*shared, "TODO.md")]
@@ -168,7 +169,7 @@ class Invariants:
                 require(ours, 6, f"a PR shows a change that is not its own: #{run.issue}, {line}")
 
     def _asked_for(self, run):
-        unticked = re.sub(r"(?m)^- \[x\].*$", "", run.body)
+        unticked = re.sub(r"(?m)^- \[x\].*(?:\n .*)*", "", run.body)
         return [*_LISTED.findall(unticked), *re.findall(r"detail\d+\.", unticked)]
 
     # 4

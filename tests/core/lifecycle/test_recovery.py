@@ -75,3 +75,19 @@ def test_a_branch_that_must_be_up_to_date_is_landed_in_the_pass_that_updates_it(
     world.finish(1)
     world.say(1, "/crew merge")
     assert "Done" in world.headline(1)
+
+
+def test_a_persons_commit_on_the_replaced_history_is_not_overwritten():
+    world = World()
+    world.open_issue(1, "Raise A", "Scope: src/a.py")
+    world.work(1)
+    world.replace_main()
+    world.reset_branch(1)
+    world.push(1, "src/a.py")
+    world.say(1, "/crew fix More")
+    world.settle()
+    assert [line.split()[0] for line in world.read(world.pull(1).branch, "src/a.py")] == [
+        "a",
+        "person",
+        "work",
+    ]

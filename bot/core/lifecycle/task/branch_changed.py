@@ -87,7 +87,7 @@ def _at(scene: Scene, task: Task, tip: str | None, rewritten: bool) -> Task:
     work, target = task.work, scene.tip(task.target)
     base = work.base if tip else None
     if tip and target and (rewritten or not _keeps_its_base(scene, task, target)):
-        base = scene.merge_base(target, tip)
+        base = scene.merge_base(target, tip) or (base and scene.merge_base(base, tip))
     moved = replace(
         work, head=tip, head_at=scene.now, base=base, unpushed=None if rewritten else work.unpushed
     )

@@ -20,6 +20,11 @@ from bot.core.report import replies
 def start_build(scene: Scene, task: Task) -> tuple[Task, NewJob | None]:
     if not (target := scene.tip(task.target)):
         return transitions.block(task, Cause.REFUSED, replies.no_such_branch(task.target), scene.now), None
+    if task.work.head and not task.work.base and not scene.merge_base(target, task.work.head):
+        # crew can't tell what on that branch is the change, and won't overwrite it.
+        return transitions.block(
+            task, Cause.REFUSED, replies.unrelated(task.branch, task.target), scene.now
+        ), None
     start = starting_point(scene, task, target, merge=task.is_lane or task.feedback.merge)
     started = transitions.start_round(task, start.base, start.tip, scene.now)
     started = replace(started, last_post_read=len(scene.run.posts)) if task.is_lane else started
