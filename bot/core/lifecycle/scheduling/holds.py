@@ -5,7 +5,7 @@ from bot.core.judge.scope import strays
 from bot.core.lifecycle.merging.stacks import stacked_with
 from bot.core.lifecycle.records.phases import Judged, State, Waiting
 from bot.core.lifecycle.records.run import Run
-from bot.core.lifecycle.records.task import Task
+from bot.core.lifecycle.records.task import NO_FEEDBACK, Task
 from bot.core.lifecycle.scene import Scene
 from bot.core.lifecycle.task.bounds import granted, own_spec
 from bot.core.planning.schedule import Hold, hold_for
@@ -21,7 +21,10 @@ def wanted_hold(scene: Scene) -> Hold:
     run, root = scene.run, scene.run.root
     if not run.lanes:
         return Hold.union(str(run.issue), [task_hold(scene, root)])
-    spec = own_spec(root).but(scope=root.grown, review_only=False)
+    # An agent that works on the whole may change even what each lane only adds to.
+    for_an_agent = root.feedback != NO_FEEDBACK and not run.coordinating
+    shared = (pattern for lane in run.lanes for pattern in lane.spec.shared if for_an_agent)
+    spec = own_spec(root).but(scope=(*root.grown, *shared), review_only=False)
     lanes = (lane for lane in run.lanes if lane.lane.reserved or lane.active or not run.coordinating)
     holds = [
         hold_for(root.key, spec, scene.config, root.allowed),
