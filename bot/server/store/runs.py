@@ -14,9 +14,8 @@ from bot.core.lifecycle.records.task import ROOT, Task
 from bot.server.store import posts
 from bot.server.store.tables import jobs, runs, tasks, verdicts
 
-FORMAT = (
-    2  # of a run's and a task's JSON. Format 1 doesn't name itself; a row keeps its format until it changes
-)
+# Of a run's and a task's JSON. Format 1 doesn't name itself; a row keeps its format until it changes.
+FORMAT = 2
 
 _APART: dict[str, Any] = {"key": True, "target": True, "earlier_verdict": True, "phase": {"verdict"}}
 # Every pass runs these, and building a statement takes longer than running it.

@@ -14,7 +14,7 @@ from bot.core.lifecycle.approval.request import SAME_MOMENT_SECONDS, Request
 from bot.core.lifecycle.approval.review_command import review
 from bot.core.lifecycle.merging.stacks import chain
 from bot.core.lifecycle.questions import IssueNow, LastRun
-from bot.core.lifecycle.records.phases import Blocked, Cause, Failed, Judged, Judging, MergedBelow
+from bot.core.lifecycle.records.phases import Blocked, Cause, Failed, Judged, MergedBelow
 from bot.core.lifecycle.records.run import MergeRequest, Run
 from bot.core.lifecycle.records.task import Feedback, Task
 from bot.core.lifecycle.scene import Scene
@@ -160,21 +160,17 @@ def _merge(scene: Scene, request: Request, _: str) -> Actions:
     run, root = scene.run, scene.run.root
     if not root.pull or not root.work.head or _task_addressed(run, request).is_lane:
         return request.reply(replies.no_pull_yet("merge"))
-    if not _may_pass(root):
+    if not root.may_pass:
         return request.reply(replies.only_a_pass())
     if root.work.head_at > request.at + SAME_MOMENT_SECONDS:
         return request.reply(replies.merge_lapsed())
-    if unready := next((x for x in chain(scene.snapshot.work, run)[1:] if not _may_pass(x.root)), None):
+    if unready := next((x for x in chain(scene.snapshot.work, run)[1:] if not x.root.may_pass), None):
         return request.reply(replies.lower_pull_is_no_pass(unready.issue))
     later = request.reply(replies.will_merge_after(root.stacked_on)) if root.stacked_on else ()
     run = run.but(
         merge_request=MergeRequest(root.work.head, request.event, request.issue.number), landing=None
     )
     return *later, Save(run.with_tasks(replace(root, rechecked_at=scene.now)))
-
-
-def _may_pass(root: Task) -> bool:
-    return root.may_land or isinstance(root.phase, Judging)
 
 
 _HANDLERS: dict[str, Handler] = {

@@ -7,7 +7,6 @@ from bot.core.lifecycle.facts import Pull
 from bot.core.lifecycle.merging.base_moved import merge_target_in
 from bot.core.lifecycle.merging.merge_order import verify_together
 from bot.core.lifecycle.questions import Checks, PullInFull, Rules
-from bot.core.lifecycle.records.phases import Judging
 from bot.core.lifecycle.records.run import Landing
 from bot.core.lifecycle.scene import Scene
 from bot.core.lifecycle.task.ci import digest
@@ -19,7 +18,7 @@ MERGE_STATE_SECONDS = 30  # of asking GitHub every second; after that, each swee
 def withdraw_lapsed_request(scene: Scene) -> Actions:
     """A request to merge is for one commit, and only while that may still pass."""
     run, root, request = scene.run, scene.run.root, scene.run.merge_request
-    if not request or (request.head == root.work.head and (root.may_land or isinstance(root.phase, Judging))):
+    if not request or (request.head == root.work.head and root.may_pass):
         return ()
     return Post(request.asked_on or run.issue, request.reply, replies.merge_lapsed()), Save(
         run.but(merge_request=None)

@@ -13,7 +13,7 @@ from bot.core.backlog.spec import Backlog, Parallel, TaskSpec
 from bot.core.board.posts import BoardPost
 from bot.core.lifecycle.records.format_1 import FlatTask
 from bot.core.lifecycle.records.job import Job
-from bot.core.lifecycle.records.phases import Coordinating, Judging, Merged
+from bot.core.lifecycle.records.phases import Coordinating, Merged
 from bot.core.lifecycle.records.task import Task
 from bot.core.model import Value
 from bot.core.protocol import JobKind, Noticed
@@ -186,7 +186,7 @@ def _upgraded(fields: dict[str, Any], tasks: Iterable[Task], jobs: Mapping[str, 
     if "merge_asked" in fields:
         fields, root = dict(fields), next(iter(fields.get("tasks", tasks)))
         # Format 1 kept the request through a failed attempt, whose successor nobody has seen.
-        seen = (root.may_land or isinstance(root.phase, Judging)) and not root.feedback.checks
+        seen = root.may_pass and not root.feedback.checks
         asked = fields.pop("merge_asked") and seen and root.work.head
         fields["merge_request"] = MergeRequest(asked, "merge") if asked else None
     return fields

@@ -164,6 +164,11 @@ class Task:
         return isinstance(self.phase, Judged) and self.phase.verdict.outcome is Outcome.PASS
 
     @property
+    def may_pass(self) -> bool:
+        """Whether it has passed, or is being judged and still can."""
+        return self.may_land or isinstance(self.phase, Judging)
+
+    @property
     def build_key(self) -> str:
         return f"build:{self.key}:{self.round}"
 
