@@ -67,7 +67,8 @@ class Gathering:
                 )
                 spans.append(range(int(name[1]), record.lstat().st_mtime_ns))
             except TooLarge:
-                readings.append(Reading(name[2], problem=f"the results of {name[2]} are over 32 MB"))
+                problem = f"the results of {name[2]} are over {MAX_RESULTS_BYTES >> 20} MB"
+                readings.append(Reading(name[2], problem=problem))
                 continue
             except OSError:
                 readings.append(Reading(name[2]))

@@ -100,3 +100,44 @@ def test_a_composer_package_with_a_test_script(server):
         "function testAnswer() { $this->assertSame(42, 20 + 22); } }\n",
     }
     assert "SumsTest::testAnswer" in assert_green_until_broken(server, files, ["setup", "test"]).log
+
+
+# xunit and its like need a registry, so the one test is its own adapter for the SDK's test platform.
+DOTNET_TESTS = """using System; using System.Collections.Generic;
+using Microsoft.VisualStudio.TestPlatform.ObjectModel;
+using Microsoft.VisualStudio.TestPlatform.ObjectModel.Adapter;
+using Microsoft.VisualStudio.TestPlatform.ObjectModel.Logging;
+[FileExtension(".dll"), DefaultExecutorUri(Id), ExtensionUri(Id)]
+public class SumsTests : ITestDiscoverer, ITestExecutor {
+  const string Id = "executor://sums";
+  public void RunTests(IEnumerable<string> sources, IRunContext context, IFrameworkHandle handle) {
+    foreach (var source in sources)
+      handle.RecordResult(new TestResult(new TestCase("TheAnswer", new Uri(Id), source)) {
+        Outcome = Sums.Answer() == 42 ? TestOutcome.Passed : TestOutcome.Failed });
+  }
+  public void RunTests(IEnumerable<TestCase> tests, IRunContext context, IFrameworkHandle handle) {}
+  public void DiscoverTests(IEnumerable<string> s, IDiscoveryContext c, IMessageLogger l, ITestCaseDiscoverySink k) {}
+  public void Cancel() {}
+}
+"""
+
+
+def test_a_dotnet_test_project_and_the_library_that_it_refers_to(server):
+    program("dotnet")
+    project = (
+        '<Project Sdk="Microsoft.NET.Sdk"><PropertyGroup><TargetFramework>net8.0</TargetFramework>{}'
+        "</PropertyGroup><ItemGroup>{}</ItemGroup></Project>"
+    )
+    settings = "<IsTestProject>true</IsTestProject><EnableDynamicLoading>true</EnableDynamicLoading>"
+    references = '<ProjectReference Include="../../src/Sums/Sums.csproj"/>' + "".join(
+        f'<Reference Include="$(MSBuildToolsPath)/{name}.dll"/>'
+        for name in ("testhost", "Microsoft.VisualStudio.TestPlatform.ObjectModel")
+    )
+    files = {
+        "nuget.config": "<configuration><packageSources><clear/></packageSources></configuration>",
+        "src/Sums/Sums.csproj": project.format("", ""),
+        "src/Sums/Sums.cs": "public static class Sums { public static int Answer() => 20 + 22; }\n",
+        "tests/Sums.Tests/Sums.TestAdapter.csproj": project.format(settings, references),
+        "tests/Sums.Tests/SumsTests.cs": DOTNET_TESTS,
+    }
+    assert "Failed TheAnswer" in assert_green_until_broken(server, files, ["setup", "test"]).log

@@ -115,6 +115,22 @@ def test_an_install_that_copies_the_code_is_built_again(shared, setup, needs):
     )
 
 
+def test_a_module_that_holds_the_version_is_built_again_only_for_a_new_one(shared):
+    def module(version, word):
+        return {"single.py": f"__version__ = {version!r}\n{saying(word)}"}
+
+    settings = (
+        '[project]\nname = "single"\ndynamic = ["version"]\n[tool.setuptools]\npy-modules = ["single"]\n'
+        'dynamic = {version = {attr = "single.__version__"}}\n'
+    )
+    script = "import single, importlib.metadata as m; single.main(); print(m.version('single'))"
+    files = {"pyproject.toml": settings} | module("1", "base")
+    project = Project(shared, files, f"{PIP} -e .", f'{VENV} && python -c "{script}"')
+    assert project.job() == ("prepared", "base\n1")
+    assert project.job(module("1", "job")) == ("copied", "job\n1")
+    assert project.job(module("2", "job")) == ("rebuilt", "job\n2")
+
+
 def test_a_compiled_extension_is_built_again_when_its_header_changes(shared):
     files = {
         "setup.py": "from setuptools import *\nsetup(name='fast', py_modules=[], ext_modules=[Extension('fast', ['fast.c'])])\n",

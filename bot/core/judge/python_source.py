@@ -4,6 +4,7 @@ import ast
 import io
 import tokenize
 import warnings
+from collections.abc import Callable
 from typing import TypeGuard
 
 from bot.core.judge.lexing import Source
@@ -15,8 +16,16 @@ warnings.filterwarnings("ignore", module=_NAME)  # another project's bad escapes
 
 def parse(text: str) -> ast.Module | None:
     """The tree without docstrings. None if this Python can't read it."""
+    return _parse(text, _WithoutRemarks().visit)
+
+
+def parse_whole(content: bytes) -> ast.Module | None:
+    return _parse(content, lambda tree: tree)
+
+
+def _parse(text: str | bytes, change: Callable[[ast.Module], ast.Module]) -> ast.Module | None:
     try:
-        tree: ast.Module = _WithoutRemarks().visit(ast.parse(text, _NAME))
+        tree = change(ast.parse(text, _NAME))
         ast.dump(tree)  # fails here, and not later, if it is nested too deeply
     except (SyntaxError, ValueError, RecursionError, MemoryError):
         return None

@@ -10,6 +10,7 @@ from pathlib import Path
 from bot.core.environments import sources
 from bot.core.environments.plan import Afresh, Plan, plan_for
 from bot.core.environments.sources import Tree
+from bot.core.environments.version_module import tells_the_same
 from bot.core.errors import CrewError
 from bot.core.judge.logs import ending
 from bot.core.protocol import MAX_LOG_CHARACTERS, Order, Step
@@ -164,7 +165,9 @@ class _SetUp:
         job = self._workspace.folder
         if record.refusal:
             raise _Afresh(record.refusal)
-        outdated = sources.outdated(record.sources, tree)
+        outdated = [
+            x for x in sources.outdated(record.sources, tree) if not self._only_gave_version(record, x)
+        ]
         if changed := list(filter(sources.names_dependencies, outdated)):
             raise _Afresh(f"the job differs from the base in {_some(changed)}")
         if path := in_the_way(job, record):
@@ -186,6 +189,12 @@ class _SetUp:
         if plan.rest:
             self._say(f"Every job runs the command from `{plan.rest}` on, which is not a plain install.")
         return plan.redo if outdated else plan.finish
+
+    def _only_gave_version(self, record: Record, path: str) -> bool:
+        if not (path.endswith(".py") and path in record.sources.read and _built_nothing(record)):
+            return False
+        old, new = (self._reuse.objects.read(commit, path) for commit in (record.commit, self._order.commit))
+        return tells_the_same(old, new)
 
     @contextmanager
     def _beside(self) -> Iterator[Workspace]:
@@ -213,6 +222,12 @@ class _SetUp:
     def _say(self, sentence: str) -> None:
         self._said.append(f"crew: {sentence}".encode(errors="replace").decode())
         self._workspace.processes.say(f"{self._said[-1]}\n")
+
+
+def _built_nothing(record: Record) -> bool:
+    """All that it made of the project's files is links to them, and the package's metadata."""
+    built = set(record.outputs) - set(dependencies_of(record, node_modules=False))
+    return record.sources.only_links and all(path.endswith(".egg-info") for path in built)
 
 
 def _has_python(record: Record, files: Path) -> bool:

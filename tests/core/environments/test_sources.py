@@ -4,6 +4,7 @@ import pytest
 
 from bot.core.environments.plan import plan_for
 from bot.core.environments.sources import deciding, looked_at, outdated
+from bot.core.environments.version_module import tells_the_same
 from bot.core.projects.manifests import is_manifest
 
 PATHS = (
@@ -63,3 +64,23 @@ def test_what_is_a_manifest():
     )
     others = "docs/requirements.md mypackage.json node_modules/a/package.json src/lock.py setup.py.orig"
     assert list(filter(is_manifest, f"{manifests} {others}".split())) == manifests.split()
+
+
+MODULE = b'"""Sums."""\n__version__ = "1"\n\ndef one():\n    return 1\n'
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "same"),
+    [
+        (MODULE, MODULE.replace(b"return 1", b"return 2") + b"import os\nclass Two: pass\n", True),
+        (MODULE, MODULE.replace(b'"1"', b'"2"'), False),
+        (MODULE, MODULE.replace(b"Sums", b"Products"), False),
+        (MODULE, MODULE + b"REQUIRES = ['six']\n", False),
+        (MODULE, MODULE + b"def (\n", False),
+        (MODULE, None, False),
+        (b"def build(): return 1\n", b"def build(): return 2\n", False),
+        (b"def v(): return '1'\nVERSION = v()\n", b"def v(): return '2'\nVERSION = v()\n", False),
+    ],
+)
+def test_a_module_that_was_read_for_its_version(old, new, same):
+    assert tells_the_same(old, new) is same

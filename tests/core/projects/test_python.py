@@ -298,3 +298,25 @@ def test_settings_that_refer_to_themselves_end():
 def test_a_requirement_that_cannot_be_read_is_named():
     notes = layout(library(tox_ini='[testenv]\ndeps = "six"\ncommands = pytest')).notes
     assert notes == ("""`"six"` is not installed, as it can't be read as a Python requirement.""",)
+
+
+JUSTFILE = """python := ""
+
+# Runs the tests: all, or some.
+test *args="-x tests": sync
+    @uv run {{ if python != '' { '-p ' + python } else { '' } }} --extra tests pytest {{ args }}
+
+sync:
+    uv sync --group test
+
+release:
+    uv publish
+"""
+
+
+@pytest.mark.parametrize("workflow", [{}, ci("just python=3.12 test")], ids=["alone", "from a workflow"])
+@pytest.mark.parametrize("ending", ["\n", "\r\n"])
+def test_a_justfile_gives_the_test_command_and_what_to_install(workflow, ending):
+    guess = best(library(EXTRAS + GROUPS, Justfile=JUSTFILE.replace("\n", ending)) | workflow)
+    assert guess.commands.test == "python3 -m pytest tests"
+    assert installed(guess)[1:] == ["--group test --group dev", "-e .[tests]"]

@@ -141,7 +141,7 @@ ECOSYSTEM = Ecosystem(
     marks=r"pyproject\.toml|setup\.(py|cfg)|requirements\.txt|Pipfile|tox\.(ini|toml)|pytest\.ini|manage\.py",
     reads=(
         r"(pyproject|tox|hatch|pytest)\.toml|setup\.(py|cfg)|(tox|pytest)\.ini|noxfile\.py|Pipfile|\.python-version"
-        rf"|\.pre-commit-config\.ya?ml|{REQUIREMENTS}|{SCRIPTS}"
+        rf"|\.pre-commit-config\.ya?ml|\.?[jJ]ustfile|{REQUIREMENTS}|{SCRIPTS}"
     ),
     find=find,
     unmarked=True,

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 from dataclasses import replace
+from itertools import product
 
 from bot.core.projects import workflows
 from bot.core.projects.calls import Call, calls_in
@@ -12,6 +13,7 @@ from bot.core.projects.ecosystems.python.package import Package
 from bot.core.projects.ecosystems.python.routine import Routine, bare, routine_of
 from bot.core.projects.ecosystems.python.wants import Wants, name_of
 from bot.core.projects.folder import is_within
+from bot.core.projects.justfile import justfile_of
 from bot.core.projects.makefile import makefile_of
 
 SCRIPTS = r"(?:scripts?|bin|ci)/(?:run[-_])?(?:tests?|install|lint|check)(?:\.sh)?"
@@ -54,22 +56,20 @@ def _of_jobs(package: Package, jobs: list[workflows.Job]) -> Iterator[Routine]:
 
 
 def _of_makefile(package: Package) -> Iterator[Routine]:
-    makefile = makefile_of(package.folder)
-    for step in ("test", "lint", "types"):
-        if target := make.target_for(makefile, step):
-            yield routine_of(
-                package, makefile.source, target, Wants(), makefile.calls(target, package.folder)
-            )
+    folder = package.folder
+    for file, step in product((makefile_of(folder), justfile_of(folder)), ("test", "lint", "types")):
+        if target := make.target_for(file, step):
+            yield routine_of(package, file.source, target, Wants(), file.calls(target, folder))
 
 
 def _followed(package: Package, call: Call) -> Iterator[Call]:
-    """The call, and then what it runs if it is to make or to one of the project's scripts."""
+    """The call, and then what it runs if it is to make, to just or to one of the project's scripts."""
     yield call
     folder, words = package.folder, bare(call.words)
     if call.folder != folder.path:
         return
-    if "make" in words[:3]:
-        makefile = makefile_of(folder)
+    if {"make", "just"} & {*words[:3]}:
+        makefile = makefile_of(folder) if "make" in words[:3] else justfile_of(folder)
         inner = [each for word in words if makefile.first(word) for each in makefile.calls(word, folder)]
     else:
         scripts = (word for word in call.words[:4] if re.fullmatch(SCRIPTS, word.removeprefix("./")))
