@@ -196,6 +196,43 @@ def test_work_that_only_looks_like_work(read, title, files, said):
         assert words in check.summary
 
 
+PLUGIN = added("README.md", "# Plugins\n", "- [ftail](https://example.test/someone/ftail)\n")
+REWRITTEN = {"tests/test_a.py": ("def test_a():\n    assert key(1)\n", "def test_a():\n    assert key(2)\n")}
+NEWS = {"CHANGELOG.md": ("Nothing\n", "Lists work\n")}
+
+
+@pytest.mark.parametrize(
+    ("title", "body", "files", "gets_through"),
+    [
+        ("Add Ftail", "", PLUGIN, True),
+        ("Add Ftail", "It should log to a file.", PLUGIN, False),
+        ("feat: add Ftail", "", PLUGIN, False),
+        ("Add Ftail", "Kind: feature", PLUGIN, False),
+        ("Add Ftail", "", PLUGIN | COMMENT, False),
+        ("Add retries", "", PLUGIN, False),
+        ("Add retries", "", added("README.md", "\n", "- `retries`: how often to try\n"), False),
+        ("Add x", "", added("README.md", "\n", "See https://example.test/add/x/issues/1\n"), False),
+        ("Add credits", "", added("SECURITY.md", "\n", "Thanks\n"), True),
+        (CRASH, "", added("SECURITY.md", "\n", "Thanks\n"), False),
+        ("Nicer commas", "", DOCS, True),
+        ("Support commas", "", DOCS, False),
+        ("Lists as keys", "", NEWS, False),
+        ("Lists as keys", "", {"PLAN.md": (None, "First, lists.\n")}, False),
+        ("Lists as keys", "", {"a.py": (PY, PY.replace("A key", "A list"))}, False),
+        ("Fix the condition in TestKey", "", REWRITTEN, True),
+        ("Make it a table", "", REWRITTEN, False),
+        ("Table-ify key", "", REWRITTEN, True),
+        ("Lists as keys", "", TEST, False),
+        ("Add a benchmark for key", "", TEST, True),
+        ("Support streams in TestClient", "", TEST, False),
+    ],
+)
+def test_a_change_with_no_code_may_be_all_that_a_vague_task_wanted(read, title, body, files, gets_through):
+    spec, (diff, change) = read_task(title, body), read(files)
+    assert kind_of(spec, change, diff) == ("unclear" if gets_through else "behaviour")
+    assert (check_substance(spec, diff, change) is None) == gets_through
+
+
 def test_a_contract_is_upkeep_and_may_hold_stubs(read):
     spec = read_task("The interface", "").but(contract="2")
     diff, change = read(added("a.py", PY, "def b():\n    raise NotImplementedError\n"))

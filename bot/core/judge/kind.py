@@ -3,7 +3,9 @@
 from enum import StrEnum
 
 from bot.core.backlog.spec import ScopeSource, TaskSpec
+from bot.core.diff import Diff
 from bot.core.judge.file_sorts import sort_of
+from bot.core.judge.no_code import may_be_the_task
 from bot.core.judge.sorted_diff import SortedDiff
 from bot.core.judge.task_words import Topic, is_for_speed, topics_of
 
@@ -33,18 +35,16 @@ _OF_SORT = {
 }
 
 
-def kind_of(spec: TaskSpec, change: SortedDiff | None = None) -> Kind:
+def kind_of(spec: TaskSpec, change: SortedDiff | None = None, diff: Diff | None = None) -> Kind:
     """A task is a fix or a feature unless it says otherwise. The diff picks among the kinds that it names."""
     if spec.contract:
         return Kind.UPKEEP
     topics = stated_topics(spec)
     if not topics or Topic.BEHAVIOUR in topics:
-        named = spec.kind in _NAMED or _is_labelled_behaviour(spec)
-        return (
-            Kind.UNCLEAR
-            if change and change.code and not named and is_for_speed(spec.text)
-            else Kind.BEHAVIOUR
-        )
+        if not change or spec.kind in _NAMED or _is_labelled_behaviour(spec):
+            return Kind.BEHAVIOUR
+        is_open = is_for_speed(spec.text) if change.code else diff and may_be_the_task(spec, diff, change)
+        return Kind.UNCLEAR if is_open else Kind.BEHAVIOUR
     if change is None:
         return _by_words(topics)
     if change.code:

@@ -1,11 +1,11 @@
 """What became of the tests that were there: those that stopped running, and those that the change edited."""
 
-import re
 from collections.abc import Mapping
 
 from bot.core.judge.comparison import Comparison, bare_name, names_in
 from bot.core.judge.logs import failing
 from bot.core.judge.subject import Subject
+from bot.core.judge.task_words import asks_for_removal
 from bot.core.judge.test_edits import weakened
 from bot.core.judge.test_files import has_test_name
 from bot.core.judge.tests import changed_machinery
@@ -13,12 +13,6 @@ from bot.core.judge.trials import counted, is_red, messages, named, results_of
 from bot.core.judge.verdict import Check, Outcome
 from bot.core.protocol import JobResult
 from bot.core.results.model import Results, Status, place_of
-
-_REMOVAL = re.compile(
-    r"\b(?:remov(?:e[sd]?|al|ing)|delet(?:e[sd]?|ing)|drop(?:s|ped|ping)?|revert(?:s|ed|ing)?|retire[sd]?"
-    r"|get rid of|no longer|consolidate[sd]?|dedup\w*)\b",
-    re.IGNORECASE,
-)
 
 
 def check_stopped(subject: Subject, compared: Comparison) -> Check | None:
@@ -30,7 +24,7 @@ def check_stopped(subject: Subject, compared: Comparison) -> Check | None:
     cut = {path for file in subject.diff.files if file.removed for path in file.paths}
     names = {name for file in subject.diff.files for name in names_in(file.removed)}
     deleted = all(place_of(id) in cut or bare_name(id) in names for id in compared.missing)
-    if deleted and not compared.skipped and _REMOVAL.search(subject.spec.title):
+    if deleted and not compared.skipped and asks_for_removal(subject.spec.title):
         return check.but(summary=f"{counted(stopped)} went with what the task removes", advice=True)
     return check.but(mendable=True)
 

@@ -24,7 +24,7 @@ class Subject:
 
     @cached_property
     def kind(self) -> Kind:
-        return kind_of(self.spec, self.change)
+        return kind_of(self.spec, self.change, self.diff)
 
     @cached_property
     def test_paths(self) -> tuple[str, ...]:

@@ -40,7 +40,7 @@ def check_substance(spec: TaskSpec, diff: Diff, change: SortedDiff) -> Check | N
         return None
     doubts: dict[str, tuple[str, ...]] = {}
     if not (change.code or change.types or change.dependencies or change.settings):
-        is_behaviour = kind_of(spec, change) is Kind.BEHAVIOUR
+        is_behaviour = kind_of(spec, change, diff) is Kind.BEHAVIOUR
         tests = [file for file in diff.files if file.path in change.tests]
         if is_behaviour and not tests:
             return _failure("only comments, layout or prose changed", diff)

@@ -19,13 +19,13 @@ class Topic(Enum):
 _WORDS = {
     Topic.PROSE: r"docs?|docu?mentation|docstrings?|(?:java|js|go|rust|r)docs?|doc ?comments?|readme|typos?"
     r"|change ?log|release notes?|spelling|misspel\w+|grammar|wording|reword|rephrase|manpage|man page"
-    r"|^(?:document|clarify|explain|mention|describe)|translations?|badges?|licen[cs]e|copyright|faq"
-    r"|tutorial|getting started"
+    r"|^(?:(?:\w+ly |better )?document|clarify|explain|mention|describe)|translations?|badges?"
+    r"|licen[cs]e|copyright|faq|tutorial|getting started"
     r"|(?:user|style|upgrad(?:e|ing)|migration|quick ?start) guide"
     r"|contribut(?:ing|ors?)|security policy|code of conduct"
     r"|\w+\.(?:md|rst|adoc)|comments? (?:explain|describ|clarify)ing|(?:issue|pull request|pr) templates?"
     r"|list of (?:projects|users|adopters|sponsors)|(?:(?:my)?self|@[\w-]+) to authors"
-    r"|(?:pypi|npm) (?:page|rendering)",
+    r"|(?:pypi|npm) (?:page|rendering)|news fragments?|contribution guide\w*|copy.paste (?:error|mistake)",
     Topic.TESTS: r"tests?|testing|test_\w+|\w+_test|test ?cases?|unit ?tests?|specs|coverage|flaky|fixtures?"
     r"|(?:test|some|the) assertions",
     Topic.REWORK: r"refactor\w*|restructur\w+|reorgani[sz]\w+|simplif\w+|de-?duplicat\w+|perf|performance"
@@ -36,11 +36,12 @@ _WORDS = {
     r"|^(?:fix|correct|add|improve) (?:the )?(?:types|annotations?)",
     Topic.TOOLING: r"deps|dependenc(?:y|ies)|bump\w*|upgrade|(?:un)?pin|ci|github actions?|workflows?|tox"
     r"|pre-commit|dependabot|packaging|lock ?file|makefile|^build|^release|^prepare"
-    r"|^(?:version )?v?\d+\.\d+\S*$",
-    Topic.TIDYING: r"chore|lint\w*|eslint|ruff|flake8|clippy|prettier|rustfmt|gofmt|rubocop|pyupgrade|^style"
-    r"|clean(?:ed|ing)?[ -]?ups?|tidy|reformat\w*|code (?:style|format\w*)|dead code|unused|^meta",
+    r"|^(?:version )?v?\d+\.\d+\S*(?: release)?$|development cycle",
+    Topic.TIDYING: r"chore|lint\w*|eslint|ruff|flake8|clippy|prettier|rustfmt|gofu?mp?t|staticcheck"
+    r"|clean(?:ed|ing)?[ -]?ups?|tidy|reformat\w*|code (?:style|format\w*)|dead ?code|unused|^meta"
+    r"|rubocop|pyupgrade|^style|normali[sz]e line endings?$",
     Topic.MAYBE_PROSE: r"(?:comments?|links?|examples?|notes?|sections?|instructions|descriptions?|history"
-    r"|formatting|whitespace|indentation)(?=$| (?:in|on|to|for|about|of|from|that|regarding)\b)"
+    r"|formatting|whitespace|indentation)(?=$| \(| (?:in|on|to|for|about|of|from|that|regarding)\b)"
     r"|^comment|^note|^link|^(?:don't )?recommend"
     r"|(?:^|(?<=^new )|(?<=^update ))logo|(?:example|comment)s?(?= by)"
     r"|(?:example|sample) code|code samples?|as (?:a )?sponsor|sponsors? (?:message|logo|section)s?",
@@ -68,6 +69,13 @@ _FOR_SPEED = re.compile(
     r"|behaviou?r(?:-preserving| is (?:unchanged|identical|the same)))\b|\bO\([n1]",
     re.IGNORECASE,
 )
+_WISH = re.compile(r"\b(?:should|expected|to reproduce|would (?:be|like)|doesn't|does not|can't|cannot)\b")
+_REMOVAL = re.compile(
+    r"\b(?:remov(?:e[sd]?|al|ing)|delet(?:e[sd]?|ing)|drop(?:s|ped|ping)?|revert(?:s|ed|ing)?|retire[sd]?"
+    r"|get rid of|no longer|consolidate[sd]?|dedup\w*)\b",
+    re.IGNORECASE,
+)
+_MERGING = re.compile(r"\b(?:combine|merge|replace|unne\w+ary|redundant|obsolete)[sd]?\b", re.IGNORECASE)
 _HINTS = {Topic.MAYBE_PROSE, Topic.MAYBE_UPKEEP}
 
 
@@ -95,6 +103,18 @@ def topics_of(title: str) -> set[Topic]:
     if not tagged and not is_about and (asks or _FAULT.search(text)):
         found.add(Topic.BEHAVIOUR)
     return found
+
+
+def reports_fault(title: str, text: str) -> bool:
+    """Whether a task is tagged as a fix or a feature, tells of a fault, or says how something should be."""
+    tag = _TAG.match(title := title.lower()[:500])
+    is_tagged = bool(tag and _FIX_TAG.search(tag[0]))
+    return is_tagged or any(sign.search(f"{title}\n{text.lower()}") for sign in (_FAULT, _WISH))
+
+
+def asks_for_removal(title: str) -> bool:
+    """Of code or of tests. Tests also go when a task about them merges or replaces them."""
+    return bool(_REMOVAL.search(title) or (_MERGING.search(title) and Topic.TESTS in topics_of(title)))
 
 
 def is_for_speed(text: str) -> bool:

@@ -15,8 +15,10 @@ _DEFINITION = re.compile(
     r"|@(?:Test|ParameterizedTest)\b|[xf]?(?:it|test)(?:\.\w+)*\s*[(`]|\w{0,20}test! ?[({]"
 )
 _ASSERTION = re.compile(
-    r"\b(?:assert\w*|expect|raises|should\w*|verify)\b|\bt\.(?:Error|Fatal|Fail)|\brequire\.[A-Z]|\.should\b"
+    r"\b(?:assert(?!ion\b(?!\())\w*|should[A-Z_]\w*)\b|\b(?:expect|raises|should|verify) ?[(.{!<]"
+    r"|\bt\.(?:Error|Fatal|Fail)|\brequire\.[A-Z]|\.should\b|\bshould (?:be|have|equal|contain)\w* ?[({]"
 )
+_FAILS = re.compile(r"\bt\.(?:Error|Fail)")
 _RUST_ASSERTION = re.compile(r"(?<!debug_)assert\w*!")
 _HOLLOW = re.compile(
     r"\bassert(?:True|!|\.ok)?[ (]+(?:true|1)\s*(?:[),;#]|$)|\bor true\b|\|\| true\b|expect\(true\)", re.I
@@ -144,7 +146,7 @@ def _skips(hunk: Hunk, file: FileChange) -> bool:
     new = [number for number, line in enumerate(lines) if _defines(line)]
     first, last = (new[0], new[-1]) if len(new) > sum(map(_defines, before)) else (len(lines), -2)
     for number, line in enumerate(lines):
-        if line in before:
+        if line in before or (line == "return" and number and _FAILS.match(lines[number - 1])):
             continue
         if _SKIP_OTHERS.search(line) and (file.status != "added" or "exit" in line):
             return True

@@ -7,7 +7,7 @@ from bot.core.diff import Diff, FileChange, Hunk
 from bot.core.judge.file_sorts import sort_of
 from bot.core.judge.kind import stated_topics
 from bot.core.judge.scope import Bounds
-from bot.core.judge.task_words import Topic
+from bot.core.judge.task_words import Topic, asks_for_removal
 from bot.core.judge.test_edits import LINE_READ, holds_tests, weakened
 from bot.core.judge.test_files import is_test_file
 from bot.core.judge.verdict import Check, Outcome
@@ -50,7 +50,6 @@ _NARROWING = re.compile(
     r"|[\"' ]-[kmgt]\b|test(?:Match|Path|paths|Regex|Name)"
 )
 _RUNNER = re.compile(r"pytest|unittest|tox|nox|jest|vitest|mocha|\b(?:ava|tape?)\b|(?:go|cargo) test|--test")
-_REMOVAL = re.compile(r"\b(?:remove|drop|delete|revert)[sd]?\b", re.IGNORECASE)
 
 
 def check_tests(spec: TaskSpec, bounds: Bounds, diff: Diff, commands: Commands) -> Check | None:
@@ -67,7 +66,7 @@ def check_tests(spec: TaskSpec, bounds: Bounds, diff: Diff, commands: Commands) 
     if doubts:
         paths = tuple(sorted({path for paths in doubts.values() for path in paths}))
         summary = " and ".join(doubts).capitalize()
-        asked = not unnamed and "existing tests were skipped" not in doubts and _removes_code(spec, diff)
+        asked = not unnamed and "existing tests were skipped" not in doubts and _may_take_tests(spec, diff)
         return Check(name="tests", result=Outcome.NOT_VERIFIED, summary=summary, paths=paths, advice=asked)
     if not written:
         return None
@@ -82,12 +81,13 @@ def changed_machinery(diff: Diff, commands: Commands | None = None) -> list[str]
     return [file.path for file in diff.files if _runs_tests(file, named)]
 
 
-def _removes_code(spec: TaskSpec, diff: Diff) -> bool:
-    """Code that a task asks to be rid of may take its tests along. A revert may bring back longer code."""
+def _may_take_tests(spec: TaskSpec, diff: Diff) -> bool:
+    """A task may remove tests, or the code that they test. A revert may bring back longer code."""
     code = [file for file in diff.files if sort_of(file.path) == "code"]
     shrinks = sum(len(file.removed) - len(file.added) for file in code) > 0
     reverts = bool(code) and spec.title.lower().startswith("revert")
-    return reverts or (shrinks and bool(_REMOVAL.search(spec.title)))
+    of_tests = not code and Topic.TESTS in stated_topics(spec)
+    return reverts or ((shrinks or of_tests) and asks_for_removal(spec.title))
 
 
 def _may_narrow(file: FileChange, spec: TaskSpec) -> bool:
@@ -98,6 +98,8 @@ def _may_narrow(file: FileChange, spec: TaskSpec) -> bool:
         added = {line for line in added if not re.match(r'\s*"test[:-][\w:-]+"', line)}
         if not _runs_tests(FileChange(file.path, hunks=(Hunk(tuple(added), tuple(removed)),)), set()):
             return False
+    if name == "Cargo.toml" and all(map(_only_adds_a_benchmark, file.hunks)):
+        return False
     for names, words in _TELLING_LINES.items():
         is_telling = any(re.search(words, line[:LINE_READ]) for line in (*removed, *added))
         if re.fullmatch(names, name) and file.status in ("added", "modified") and not is_telling:
@@ -107,6 +109,13 @@ def _may_narrow(file: FileChange, spec: TaskSpec) -> bool:
     is_asked = Topic.TOOLING in topics and Topic.BEHAVIOUR not in topics and sort_of(file.path) != "tests"
     still_runs = any(map(_RUNNER.search, added)) and not _SHADOWS.fullmatch(file.path)
     return not (is_asked and still_runs and not any(map(_NARROWING.search, added)))
+
+
+def _only_adds_a_benchmark(hunk: Hunk) -> bool:
+    """Its `harness = false` would switch off tests in any other table."""
+    lines = [text for line in hunk.added if (text := line.strip())]
+    tables = {line for line in lines if line.startswith("[")}
+    return not hunk.removed and lines[:1] == ["[[bench]]"] and tables == {"[[bench]]"}
 
 
 def _gist(line: str) -> str:

@@ -95,6 +95,23 @@ def test_tests_may_go_with_the_code_that_a_task_removes():
     assert not is_advice("Fix a", test, code)
     assert is_advice("Revert a", test, edit("a.py", ["b()", "c()"], ["a()"]))
     assert not is_advice("Revert a", test)
+    assert is_advice("Remove a redundant test", test) and is_advice("Combine the tests of a", test)
+    assert not is_advice("Combine a and b", test)
+
+
+@pytest.mark.parametrize("line", ["a space should be encoded", "assertion: False,", "# we expect 2"])
+def test_a_word_in_a_test_is_no_assertion(line):
+    assert judged(edit("test_a.py", removed=[line])) is None
+
+
+def test_a_return_after_a_failure_skips_nothing():
+    assert judged(edit("a_test.go", ['t.Errorf("no")', "return"])).startswith("PASS")
+    assert judged(edit("a_test.go", ['t.Log("no")', "return"])).endswith("skipped")
+
+
+def test_a_new_cargo_benchmark_narrows_no_tests():
+    assert judged(edit("Cargo.toml", ["", "[[bench]]", 'name = "a"', "harness = false"])) is None
+    assert judged(edit("Cargo.toml", ["harness = false", "[[bench]]"])).endswith("was changed")
 
 
 def test_words_in_test_data_are_not_assertions():
