@@ -79,6 +79,12 @@ KEYS = {"OPENAI_API_KEY": "k", "DEEPSEEK_API_KEY": "k"}
             VERTEX | {"VERTEX_REGION_X": "us-east5"},
             "aiplatform.googleapis.com us-east5-aiplatform.googleapis.com",
         ),
+        ({}, VERTEX | {"CLOUD_ML_REGION": "eu"}, "aiplatform.eu.rep.googleapis.com"),
+        (
+            {"name": "gemini"},
+            {"GOOGLE_GENAI_USE_VERTEXAI": "true", "GOOGLE_CLOUD_LOCATION": "us"},
+            "aiplatform.us.rep.googleapis.com",
+        ),
         ({"name": "codex"}, {}, "api.openai.com"),
         ({"name": "gemini"}, {}, "generativelanguage.googleapis.com"),
         ({"name": "aider", "model": "deepseek/chat"}, KEYS, "api.deepseek.com"),

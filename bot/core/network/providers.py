@@ -74,10 +74,15 @@ def _bedrock(env: Variables) -> Iterator[str]:
 
 
 def _vertex(env: Variables, address: str, *regions: str) -> Iterator[str]:
-    usual = (f"{region}-aiplatform.googleapis.com".removeprefix("global-") for region in regions)
-    yield from _configured(env, (address,), *usual)
+    yield from _configured(env, (address,), *map(_vertex_host, regions))
     if env.get("GOOGLE_APPLICATION_CREDENTIALS"):
         yield from _GOOGLE_TOKENS
+
+
+def _vertex_host(region: str) -> str:
+    if region in ("us", "eu"):  # each spans several regions
+        return f"aiplatform.{region}.rep.googleapis.com"
+    return f"{region}-aiplatform.googleapis.com".removeprefix("global-")
 
 
 def _codex(env: Variables) -> Iterator[str]:
