@@ -107,10 +107,11 @@ def _waiting(task: TaskSpec, other: TaskSpec) -> TaskSpec:
 
 
 def _within(task: TaskSpec, group: TaskSpec) -> TaskSpec:
-    keys = ("scope", "shared", "rewrites", "skipped", "agent", "workflow", "review", "review_only")
+    keys = ("scope", "shared", "rewrites", "skipped", "agent", "workflow", "kind", "review", "review_only")
     return _waiting(task, group).but(
         **{key: getattr(task, key) or getattr(group, key) for key in keys},
         scope_source=(task if task.scope else group).scope_source,
         priority=group.priority if task.priority is None else task.priority,
+        contract=task.contract or (task.id if group.contract == group.id else group.contract),
         text=f"{task.text}\n\nPart of: {group.text}",
     )

@@ -171,6 +171,14 @@ def test_a_group_stands_for_its_members():
     ]
 
 
+@pytest.mark.parametrize(("written", "owners"), [("yes", ["1.1", "1.2"]), ("2", ["2", "2"])])
+def test_members_take_on_their_groups_contract_and_kind(written, owners):
+    group = f"### Task 1: A\nContract: {written}\nKind: refactor\n"
+    tasks = listed(f"{group}#### Task 1.1: B\n#### Task 1.2: C\nKind: tests\n### Task 2: D")
+    assert [task.contract for task in tasks] == [*owners, None]
+    assert [task.kind for task in tasks] == ["upkeep", "tests", ""]
+
+
 @pytest.mark.parametrize(
     ("written", "ids", "issues"),
     [
