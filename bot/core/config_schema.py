@@ -23,27 +23,27 @@ def config_schema() -> Schema:
     return heading | _lenient(strict, strict["$defs"], "")
 
 
-def _lenient(node: Schema, models: Schema, key: str) -> Schema:
-    """Null is allowed everywhere, as a key with no value keeps its default."""
+def _lenient(node: Schema, models: Schema, key: str, at: str = "#") -> Schema:
+    """Null is allowed everywhere, as a key with no value keeps its default. `at` points to the result."""
     if "$ref" in node:
-        return _lenient(models[node["$ref"].rpartition("/")[2]], models, key)
+        return _lenient(models[node["$ref"].rpartition("/")[2]], models, key, at)
     if "anyOf" in node:
-        return _lenient(next(each for each in node["anyOf"] if each.get("type") != "null"), models, key)
+        return _lenient(next(each for each in node["anyOf"] if each.get("type") != "null"), models, key, at)
     if "properties" in node and key == "network":
         opened = {"type": "string", "pattern": _any_spelling("open")}
-        return {"anyOf": [_section(node["properties"], models), opened]}
+        return {"anyOf": [_section(node["properties"], models, f"{at}/anyOf/0"), opened]}
     if "properties" in node:
-        return _section(node["properties"], models)
+        return _section(node["properties"], models, at)
     if "enum" in node:
         spelled = {"type": "string", "pattern": _any_spelling(*node["enum"])}
         return {"anyOf": [{"enum": [*node["enum"], None]}, spelled]}
     match node["type"]:
         case "object":
-            each = _lenient(node["additionalProperties"], models, key)
+            each = _lenient(node["additionalProperties"], models, key, f"{at}/additionalProperties")
             listed = ["array", "string"] if key == "projects" else []
             return {"type": ["object", *listed, "null"], "additionalProperties": each}
         case "array":
-            each = _lenient(node["items"], models, key)
+            each = _lenient(node["items"], models, key, f"{at}/items")
             return {"type": ["array", *each["type"]], "items": each}
         case "boolean":
             words = _any_spelling("true", "false", "yes", "no", "on", "off", "y", "n", "t", "f", "0", "1")
@@ -56,12 +56,14 @@ def _lenient(node: Schema, models: Schema, key: str) -> Schema:
     return {"type": ["string", "number", "boolean", "null"]}  # the reader takes any scalar as it was typed
 
 
-def _section(properties: Schema, models: Schema) -> Schema:
-    keys = {name: _lenient(node, models, name) for name, node in properties.items()}
+def _section(properties: Schema, models: Schema, at: str = "#") -> Schema:
+    keys = {
+        name: _lenient(node, models, name, f"{at}/properties/{name}") for name, node in properties.items()
+    }
     return {
         "type": ["object", "null"],
         "properties": keys,
-        "patternProperties": {_any_spelling(name): node for name, node in keys.items()},
+        "patternProperties": {_any_spelling(name): {"$ref": f"{at}/properties/{name}"} for name in keys},
         "additionalProperties": False,
     }
 

@@ -166,3 +166,13 @@ def test_the_schema_refuses_common_mistakes_as_the_reader_does(text):
     with pytest.raises(ConfigError):
         read_config(text.encode())
     assert not Draft7Validator(config_schema()).is_valid(yaml.safe_load(text))
+
+
+@pytest.mark.parametrize(
+    "text",
+    ["Budget: {Task: %s}", "Network: {Allow: [%s]}", "Projects: {web: {Commands: {Test: %s}}}"],
+)
+def test_the_schema_checks_a_key_in_any_spelling(text):
+    validator = Draft7Validator(config_schema())
+    assert validator.is_valid(yaml.safe_load(text % "5"))
+    assert not validator.is_valid(yaml.safe_load(text % "{a: b}"))
