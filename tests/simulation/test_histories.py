@@ -9,6 +9,7 @@ import pytest
 from bot.core.lifecycle.merging import landing
 from bot.core.lifecycle.scheduling import admission
 from bot.core.lifecycle.task import branch_changed
+from tests.simulation.branches import LEFT_OUT, LIFECYCLE
 from tests.simulation.history import live, shortened
 from tests.simulation.invariants import Violation
 from tests.simulation.world import World
@@ -56,18 +57,19 @@ def merges_unasked(monkeypatch):
 
 
 @pytest.mark.parametrize(
-    "break_a_rule",
+    ("break_a_rule", "likely_seed"),
     [
-        merges_unasked,
-        *(
-            pytest.param(rule, marks=pytest.mark.slow)
-            for rule in (no_holds, lost_lanes_go_unseen, trouble_is_never_reported)
-        ),
+        (merges_unasked, 0),
+        pytest.param(no_holds, 1, marks=pytest.mark.slow),
+        pytest.param(lost_lanes_go_unseen, 49, marks=pytest.mark.slow),
+        pytest.param(trouble_is_never_reported, 9, marks=pytest.mark.slow),
     ],
 )
-def test_a_broken_rule_is_found_and_told_as_a_short_story_that_fails_alike(monkeypatch, break_a_rule):
+def test_a_broken_rule_is_found_and_told_as_a_short_story_that_fails_alike(
+    monkeypatch, break_a_rule, likely_seed
+):
     break_a_rule(monkeypatch)
-    failure = next(filter(None, map(live, range(400))))
+    failure = next(filter(None, map(live, (likely_seed, *range(400)))))
     text = str(short := shortened(failure))
     assert text.startswith(f"Seed {failure.seed} breaks invariant") and len(short.story) <= 8
 
@@ -78,27 +80,26 @@ def test_a_broken_rule_is_found_and_told_as_a_short_story_that_fails_alike(monke
     assert raised.value.kind == failure.violation.kind
 
 
+def python(*arguments, **environment):
+    command = [sys.executable, "-m", *map(str, arguments)]
+    return subprocess.run(command, cwd=PROJECT, env=environment, stdout=subprocess.PIPE, check=True).stdout
+
+
 @pytest.mark.slow
 @pytest.mark.timeout(3600)
-def test_histories_reach_nine_in_ten_of_the_lifecycles_branches(tmp_path):
-    """Without the reader of format 1, which no history stores."""
-    data, report = f"--data-file={tmp_path / 'coverage'}", tmp_path / "coverage.json"
-    script = tmp_path / "histories.py"
-    script.write_text(
-        "from tests.simulation.history import live\n"
-        "assert not (failure := next(filter(None, map(live, range(800))), None)), failure"
-    )
-    coverage = [sys.executable, "-m", "coverage"]
-    measuring = [
-        "run",
-        data,
-        "--branch",
-        "--source=bot/core/lifecycle",
-        "--omit=*/format_1.py",
-        "-m",
-        "histories",
-    ]
-    subprocess.run([*coverage, *measuring], cwd=PROJECT, env={"PYTHONPATH": str(tmp_path)}, check=True)
-    subprocess.run([*coverage, "json", data, "-q", "-o", report], cwd=PROJECT, check=True)
-    totals = json.loads(report.read_text())["totals"]
-    assert totals["covered_branches"] >= 0.9 * totals["num_branches"], totals
+def test_histories_reach_nine_in_ten_of_the_lifecycles_branches():
+    branches = json.loads(python("tests.simulation.branches", 800))
+    reached, missed = branches["reached"], branches["missed"]
+    assert len(reached) >= 0.9 * len(reached + missed), "\n".join(missed)
+
+
+@pytest.mark.slow
+def test_the_probes_count_branches_as_coverage_does(tmp_path):
+    data = f"--data-file={tmp_path / 'coverage'}"
+    (tmp_path / "histories.py").write_text("from tests.simulation.history import live\nlive(0), live(1)")
+    measuring = ("--branch", f"--source={LIFECYCLE}", f"--omit=*/{LEFT_OUT}")
+    python("coverage", "run", data, *measuring, "-m", "histories", PYTHONPATH=str(tmp_path))
+    totals = json.loads(python("coverage", "json", data, "-q", "-o", "-"))["totals"]
+    branches = json.loads(python("tests.simulation.branches", 2))
+    assert len(branches["reached"]) == totals["covered_branches"]
+    assert len(branches["missed"]) == totals["missing_branches"]
