@@ -25,7 +25,7 @@ def no_proposal(cause: str) -> str:
 
 
 def question(text: str) -> str:
-    advice = "Put the answer in the issue, then comment `/crew plan`."
+    advice = "Reply with `/crew answer …`, and it plans again."
     return f"❓ **The scout has a question.** {advice}\n\n{block(text)}"
 
 

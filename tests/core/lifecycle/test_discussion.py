@@ -3,12 +3,10 @@
 import pytest
 
 from bot.core.discussion.taking import ALL_CHARACTERS
-from bot.core.lifecycle.approval import commands
-from bot.core.lifecycle.approval.plan_command import answer_plan
 from bot.core.lifecycle.facts import Actor
 from bot.core.protocol import Answer, Ending, JobResult, ProposedTask
 from bot.server.store import jobs
-from tests.core.lifecycle.stories import A, is_ready, listed, passed
+from tests.core.lifecycle.stories import A, is_ready, listed, passed, reply_to
 from tests.simulation.world import World
 
 EXAMPLE, DECISION = "It fails for 0.", "Do not change the default."
@@ -234,10 +232,11 @@ def test_a_plans_scout_is_not_used_for_text_that_it_never_read():
     assert ["too high" in order.prompt for order in world.orders(1, "scout")] == [True]
 
 
-def test_the_answer_to_a_plans_question_reaches_the_next_scout_and_the_lanes(monkeypatch):
-    monkeypatch.setitem(commands._HANDLERS, "answer", answer_plan)
+def test_the_answer_to_a_plans_question_reaches_the_next_scout_and_the_lanes():
     world = planning()
     scout_says(world, question="Both files?")
+    assert "Reply with `/crew answer …`" in world.replies(1)[0]
+    assert "needs some text" in reply_to(world, 1, "/crew answer")
     world.say(1, "/crew answer Yes, both.")
     scout_says(world, tasks=HALVES, summary="See src/b.py:1.")
     world.label(1)

@@ -10,7 +10,7 @@ from bot.core.lifecycle import transitions
 from bot.core.lifecycle.actions import REPORT, Actions, Post, Save
 from bot.core.lifecycle.approval.approve import approve_again, claim
 from bot.core.lifecycle.approval.peoples_pulls import addressed_by, help_on_pull
-from bot.core.lifecycle.approval.plan_command import plan
+from bot.core.lifecycle.approval.plan_command import ANSWERS_KEPT, answer_plan, plan
 from bot.core.lifecycle.approval.request import SAME_MOMENT_SECONDS, Request
 from bot.core.lifecycle.approval.review_command import review
 from bot.core.lifecycle.merging.stacks import chain
@@ -26,7 +26,6 @@ from bot.core.report import replies
 from bot.core.report.markdown import issue_comment
 from bot.core.scope import Scope
 
-ANSWERS_KEPT = 5
 Handler = Callable[[Snapshot, Request, str, float], Actions]
 
 
@@ -86,6 +85,10 @@ def _answer(scene: Scene, request: Request, text: str) -> Actions:
     task = next((task for task in asking if task.pull == request.issue.number), asking[0])
     answers = (*task.answers, (task.expect(Blocked).detail, text))[-ANSWERS_KEPT:]
     return scene.save(replace(transitions.wait(task, scene.now), answers=answers))
+
+
+def _answer_plan_or_task(snapshot: Snapshot, request: Request, text: str, now: float) -> Actions:
+    return answer_plan(snapshot, request, text, now) or _on_run(_answer)(snapshot, request, text, now)
 
 
 def _retry(scene: Scene, request: Request, text: str) -> Actions:
@@ -189,7 +192,7 @@ _HANDLERS: dict[str, Handler] = {
     "allow": _on_run(_allow),
     "merge": _on_run(_merge),
     "retry": _on_run(_retry),
-    "answer": _on_run(_answer),
+    "answer": _answer_plan_or_task,
     "plan": plan,
     "go": _go,
     "review": review,
