@@ -2,6 +2,7 @@
 
 import pytest
 
+from bot.core.backlog.markdown import MAX_COMMENTS
 from tests.core.lifecycle.stories import (
     A,
     answers,
@@ -76,3 +77,21 @@ def test_a_push_during_a_review_of_a_pull_request_pays_for_no_second_one():
     world.push(1, "src/a.py")
     world.settle()
     assert len(world.orders(pull.number, "review")) == 1 and pull.head[:7] in world.replies(pull.number)[-1]
+
+
+UNREADABLE = "<!-- -->" * (MAX_COMMENTS + 1)
+
+
+def test_a_review_of_a_pull_request_whose_text_is_unreadable_is_refused_with_the_cause():
+    world = World()
+    pull = persons_pull(world, "theirs", "src/a.py", "fine")
+    world.github.change_pull(pull, body=UNREADABLE)
+    assert "can't review this: The text is over" in reply_to(world, pull, "/crew review")
+
+
+def test_a_request_for_changes_whose_text_is_unreadable_still_starts_a_round():
+    world = World()
+    passed(world, 1)
+    world.request_changes(1, UNREADABLE)
+    world.finish(1)
+    assert "See the review threads. If there are none, ask." in world.orders(1)[1].prompt

@@ -5,6 +5,7 @@ from math import inf
 
 from bot.core.backlog.markdown import visible_text
 from bot.core.backlog.spec import TaskSpec
+from bot.core.errors import CrewError
 from bot.core.judge.ci import CiLimits, check_ci
 from bot.core.judge.hygiene import check_hygiene
 from bot.core.judge.verdict import Outcome, Verdict
@@ -32,8 +33,12 @@ def review(snapshot: Snapshot, request: Request, focus: str, now: float) -> Acti
         return request.reply(replies.needs_open_pull("review"))
     if other := snapshot.run_of(issue.number):
         return request.reply(replies.fixing_this_pull() if other.for_pull else replies.already_reviewing())
+    try:
+        text = visible_text(issue.body)
+    except CrewError as error:
+        return request.reply(replies.cannot_review(str(error)))
     run = new_run(snapshot, request, now).but(kind=RunKind.REVIEW, title=issue.title, reply=request.event)
-    spec = TaskSpec(title=issue.title, text=f"{visible_text(issue.body)}\n\n{focus}".strip())
+    spec = TaskSpec(title=issue.title, text=f"{text}\n\n{focus}".strip())
     head = snapshot.ask(PullNow(issue.number)).head
     return (Save(run.with_tasks(transitions.judge(replace(run.root, spec=spec), head, now))),)
 

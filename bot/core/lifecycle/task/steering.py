@@ -1,11 +1,13 @@
 """What people ask of a run that is under way: changes, a wider scope, or that it stop."""
 
+from contextlib import suppress
 from dataclasses import replace
 
 from bot.core.backlog.markdown import visible_text
+from bot.core.errors import CrewError
 from bot.core.lifecycle import transitions
 from bot.core.lifecycle.actions import Actions, Save
-from bot.core.lifecycle.facts import WORKING
+from bot.core.lifecycle.facts import WORKING, Review
 from bot.core.lifecycle.questions import Consumed, IssueNow, PullNow, Reviews
 from bot.core.lifecycle.records.phases import Blocked, Cause, Failed, Judged, Judging, State, Waiting
 from bot.core.lifecycle.records.run import Run
@@ -64,10 +66,16 @@ def _take_reviews(scene: Scene, task: Task) -> Actions:
         ):
             if not scene.snapshot.may_command(review.author):
                 return (Save(consume=event),)
-            text = visible_text(review.body).strip() or "See the review threads. If there are none, ask."
-            asked = with_request(task, text, Addressed(review.id, task.pull), review.at)
+            asked = with_request(task, _instruction(review), Addressed(review.id, task.pull), review.at)
             return (Save(scene.run.with_tasks(asked), consume=event),)
     return ()
+
+
+def _instruction(review: Review) -> str:
+    with suppress(CrewError):
+        if text := visible_text(review.body).strip():
+            return text
+    return "See the review threads. If there are none, ask."
 
 
 def _reopen(scene: Scene, task: Task) -> Actions:
