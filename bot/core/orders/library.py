@@ -141,8 +141,8 @@ def _parse(model: type[D], path: str, text: str) -> D:
     try:
         refuse_huge(text)
         return model.model_validate(yaml.safe_load(text))
-    except (yaml.YAMLError, RecursionError) as error:
-        raise CrewError(f"{FOLDER}{path} is not valid YAML: {error}") from None
     except ValidationError as error:
         fault = error.errors()[0]
         raise CrewError(f"{FOLDER}{path}: {'.'.join(map(str, fault['loc']))}: {fault['msg']}.") from None
+    except (yaml.YAMLError, RecursionError, ValueError) as error:  # the last for a date such as 2030-02-30
+        raise CrewError(f"{FOLDER}{path} is not valid YAML: {error}") from None
