@@ -4,6 +4,7 @@ from dataclasses import replace
 
 from bot.core.lifecycle import transitions
 from bot.core.lifecycle.actions import Actions, Push, Sign
+from bot.core.lifecycle.merging.combining import fast_forward
 from bot.core.lifecycle.questions import Commit, Merge, Rules, Signed, Subjects, Tree, WorkTree
 from bot.core.lifecycle.records.job import Job
 from bot.core.lifecycle.records.phases import Cause
@@ -104,8 +105,8 @@ def merge_onto(scene: Scene, onto: str, task: Task, message: str, when: float) -
         base, parents = task.work.base, (onto,)  # only its own change, without the history under it
     if not base:
         return onto, task.work.files
-    if base in (onto, head):
-        return head if base == onto else onto, ()
+    if newer := fast_forward(base, onto, head):
+        return newer, ()
     shared = bounds_of(scene.run, task, scene.config).shared.patterns
     merged = scene.ask(Merge(base, onto, head, shared, is_merge_base=len(parents) == 2))
     return crew_commit(scene, merged.tree, parents, message, when), merged.conflicts
