@@ -103,9 +103,9 @@ class Scene:
         """For a change that takes paths or budget, which no other run may then take on the same snapshot."""
         return (Save(self.run.with_tasks(*tasks), start, reserves=True),)
 
-    def wait_for(self, jobs: Sequence[NewJob]) -> Actions:
+    def wait_for(self, jobs: Sequence[NewJob], reserves: bool = False) -> Actions:
         """Starts the jobs that nobody has asked for yet, if there are any."""
-        return self.save(start=tuple(jobs)) if jobs else ()
+        return (Save(self.run, tuple(jobs), reserves=reserves),) if jobs else ()
 
     def save_and_cancel(self, *tasks: Task) -> Actions:
         """Saves the tasks and ends whatever runners still do for them, even in an unchanged phase."""

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from datetime import UTC, datetime
 
 from bot.core.discussion.model import Discussion, Rejected, Remark, Role
+from bot.core.report.text import quoted
 
 _ROLES = {
     Role.WRITER: "a maintainer",
@@ -32,11 +33,6 @@ def discussion_parts(discussion: Discussion) -> Iterator[str]:
         yield from said
     if discussion.over_limit:
         yield f"Comments left out for length: {discussion.over_limit:,}."
-
-
-def quoted(text: str) -> str:
-    """By every sign that ends a line, not only the usual one."""
-    return "\n".join(f"> {line}".rstrip() for line in text.splitlines())
 
 
 def _remark(remark: Remark) -> str:

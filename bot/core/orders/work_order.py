@@ -12,10 +12,11 @@ from bot.core.judge.kind import Kind, kind_of
 from bot.core.judge.scope import Bounds
 from bot.core.judge.verdict import Check
 from bot.core.orders.contributing import excerpt, is_guide
-from bot.core.orders.discussion import discussion_parts, quoted
+from bot.core.orders.discussion import discussion_parts
 from bot.core.orders.library import MAX_CHARACTERS, Library
 from bot.core.orders.pull_template import PullBriefing, pull_parts
 from bot.core.protocol import Commands, Phase
+from bot.core.report.text import quoted
 
 EVIDENCE_CHARACTERS = 6000
 FINDINGS_CHARACTERS = 2000
@@ -65,22 +66,18 @@ def build_order(briefing: Briefing, library: Library) -> WorkOrder:
         f"## {name.title()} work\n\n{library.domains[name].text}" for name in library.overlays_for(spec)
     )
     parts = (
-        *(
-            *task_parts(spec, briefing.context, briefing.answers, briefing.discussion),
-            _findings(briefing.findings),
-            *_scope(briefing.bounds, briefing.files),
-            _news(briefing.bounds),
-            *_evidence(briefing),
-        ),
-        *(
-            *overlays,
-            *instructions(library, spec),
-            library.texts["rules"],
-            *pull_parts(briefing.pull),
-            *_board(briefing, library),
-            *_so_far(briefing.so_far),
-            *_feedback(briefing),
-        ),
+        *task_parts(spec, briefing.context, briefing.answers, briefing.discussion),
+        _findings(briefing.findings),
+        *_scope(briefing.bounds, briefing.files),
+        _news(briefing.bounds),
+        *_evidence(briefing),
+        *overlays,
+        *instructions(library, spec),
+        library.texts["rules"],
+        *pull_parts(briefing.pull),
+        *_board(briefing, library),
+        *_so_far(briefing.so_far),
+        *_feedback(briefing),
     )
     phases = tuple(
         Phase(

@@ -9,7 +9,7 @@ from bot.core.config import Config
 from bot.core.planning.explain import Wait
 from bot.core.planning.order import DEFAULT_MINUTES
 from bot.core.planning.plan import Plan, PlannedTask
-from bot.core.report.text import code, codes, counted, duration, prose, safe
+from bot.core.report.text import code, codes, counted, duration, prose, safe, table_row
 
 MAX_COMMENT = 65_000
 MAX_WARNINGS = 8_000  # characters, and as many again for the note
@@ -153,8 +153,7 @@ def _row(task: PlannedTask, overlays: tuple[str, ...]) -> str:
         "" if task.skipped else agent,
         why_it_waits(task),
     )
-    # A bar ends a cell even inside a code span.
-    return "| " + " | ".join(re.sub(r"(?<!\\)\|", r"\\|", cell) for cell in cells) + " |"
+    return table_row(cells)
 
 
 def _graph(plan: Plan) -> str:

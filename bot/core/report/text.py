@@ -84,6 +84,11 @@ def evidence(text: str, limit: int = 3000) -> str:
     return block(both_ends(text, limit), limit + 100)
 
 
+def quoted(text: str) -> str:
+    """For a work order. By every sign that ends a line, not only the usual one."""
+    return "\n".join(f"> {line}".rstrip() for line in text.splitlines())
+
+
 def table_row(cells: Sequence[str]) -> str:
     """A bar ends a cell even inside code."""
     return "| " + " | ".join(re.sub(r"(?<!\\)\|", r"\\|", cell) for cell in cells) + " |"

@@ -11,7 +11,7 @@ from bot.core.lifecycle.facts import Actor, Comment, Inline
 from bot.core.lifecycle.records.task import Addressed
 from bot.core.protocol import ThreadReply
 from bot.core.report.description import quoted_reply
-from bot.core.report.text import counted, prose
+from bot.core.report.text import counted, prose, quoted
 
 MOST_THREADS = 50
 THREADS_CHARACTERS = 40_000
@@ -144,5 +144,4 @@ def _said(comment: Comment, by_writer: bool) -> str:
         if comment.author.is_bot
         else "no maintainer; information"
     )
-    quoted = "\n".join(f"> {line}".rstrip() for line in text.splitlines())
-    return f"{comment.author.login or 'A deleted account'} ({role}):\n\n{quoted}"
+    return f"{comment.author.login or 'A deleted account'} ({role}):\n\n{quoted(text)}"

@@ -59,7 +59,7 @@ def review_pull(scene: Scene) -> Actions:
     if evidence.wait:
         return _give_up(scene, replies.cannot_review_yet(evidence.wait.reason))
     if said.pending or verified.pending:
-        return scene.save_reserving(start=tuple(evidence.wanted)) if evidence.wanted else ()
+        return scene.wait_for(evidence.wanted, reserves=True)
     facts = scene.ask(Checks(head, pull.target)).ignoring(scene.config.checks.ignore)
     ci = check_ci(facts, inf, inf, CiLimits(0, 0, 0))
     verdict = Verdict(commit=head, checks=(said, check_hygiene(diff), ci, verified))

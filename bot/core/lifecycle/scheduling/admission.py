@@ -18,7 +18,7 @@ from bot.core.lifecycle.scheduling.obstacles import awaited_runs, obstacle
 from bot.core.lifecycle.scheduling.scouts import needs_scout, scout_of
 from bot.core.lifecycle.scheduling.stack_parent import stack_parent
 from bot.core.lifecycle.snapshot import Snapshot, Unanswered
-from bot.core.planning.order import Entry, ranked
+from bot.core.planning.order import DEFAULT_MINUTES, Entry, ranked
 from bot.core.planning.schedule import Hold
 from bot.core.protocol import JobKind
 from bot.core.report import waits
@@ -79,10 +79,8 @@ class Admission:
             with _isolated(place := places[run.issue]):
                 place.starting, place.waits = _candidates(self.scene(run))
                 if place.starting and len(runs) > 1:
-                    spec = run.root.spec
-                    entries.append(
-                        Entry(wanted_hold(self.scene(run)), (), spec.estimate_minutes or 10, spec.priority)
-                    )
+                    hold, spec = wanted_hold(self.scene(run)), run.root.spec
+                    entries.append(Entry(hold, (), spec.estimate_minutes or DEFAULT_MINUTES, spec.priority))
         if asking := [run for run in runs if places[run.issue].starting]:
             rank = {name: index for index, name in enumerate(ranked(entries))}
             turns = _Turns(self.snapshot, self.now)

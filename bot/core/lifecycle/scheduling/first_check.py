@@ -19,7 +19,7 @@ def check_first(scene: Scene, task: Task) -> Actions:
     if not task.is_lane and obstacle(scene):
         return ()
     if chosen.pending:
-        return scene.save_reserving(start=chosen.wanted) if chosen.wanted else ()
+        return scene.wait_for(chosen.wanted, reserves=True)
     endings = (checked.result.ending for checked in chosen.projects if checked.problem and checked.result)
     cause = NOT_THE_AGENT.get(next(endings), Cause.UNTESTABLE)
     return scene.save(transitions.block(task, cause, explained(chosen.projects), scene.now))

@@ -184,4 +184,4 @@ def run_base(scene: Scene, task: Task) -> Actions:
     evidence = Evidence(scene, task)
     if evidence.commands_are_known() and evidence.recipe.commands.test:
         evidence.ask(Trial.of_base(build.base))
-    return scene.save_reserving(start=tuple(evidence.wanted)) if evidence.wanted else ()
+    return scene.wait_for(evidence.wanted, reserves=True)

@@ -20,7 +20,7 @@ def interrupted(scene: Scene, task: Task, job: Job) -> Task | None:
     if cause := _cause(result):
         return transitions.block(task, cause, replies.job_trouble(result), scene.now)
     if result.ending is Ending.USAGE_LIMIT:
-        return transitions.wait(transitions.keep_build(task), scene.now)  # until `budget.pauses` has ended
+        return transitions.wait(transitions.keep_build(task), scene.now)  # until `Allowance.pause` has ended
     if question := result.answer.question.strip():
         return transitions.block(transitions.keep_build(task), Cause.QUESTION, question, scene.now)
     return None

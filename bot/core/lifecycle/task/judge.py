@@ -45,7 +45,7 @@ def judge(scene: Scene, task: Task) -> Actions:
     change = scene.ask(SortedChanges(base, head))
     evidence = Evidence(scene, task, paths=diff.paths)
     if not evidence.commands_are_known():
-        return scene.save_reserving(start=tuple(evidence.wanted)) if evidence.wanted else ()
+        return scene.wait_for(evidence.wanted, reserves=True)
     subject = Subject(scene.spec(task), diff, change, base, head, evidence.recipe.commands)
     if not phase.findings or task.work.base != base:
         phase = replace(phase, findings=_read(scene, task, subject))
