@@ -62,6 +62,7 @@ def test_a_repository_overrides_and_adds():
         ("workflows/quick.yml", "phases: [{name: a, rol: b}]", "phases.0.rol"),
         ("workflows/quick.yml", "phases: [{name: a, role: poet}]", "no role named poet"),
         ("domains/a.md", "Just text", "between two --- lines"),
+        ("domains/a.md", "---\nkeywords: [2030-02-30]\n---\nText", "a.md is not valid YAML"),
     ],
 )
 def test_a_bad_file_is_named(path, text, cause):
@@ -119,8 +120,3 @@ def test_a_bots_subjects_are_no_model_for_the_title():
     subjects = [*["Bump rich from 1 to 2"] * 5, "Round half a cent up"]
     prompt = "".join(pull_parts(PullBriefing(subjects)))
     assert "Round half" in prompt and "Bump" not in prompt
-
-
-def test_a_date_that_does_not_exist_is_a_fault_of_its_file():
-    with pytest.raises(CrewError, match=r"domains/tax\.md is not valid YAML"):
-        Library.of({".github/crew/domains/tax.md": b"---\nkeywords: [2030-02-30]\n---\nRound down."})

@@ -98,8 +98,9 @@ def test_the_probes_count_branches_as_coverage_does(tmp_path):
     data = f"--data-file={tmp_path / 'coverage'}"
     (tmp_path / "histories.py").write_text("from tests.simulation.history import live\nlive(0), live(1)")
     measuring = ("--branch", f"--source={LIFECYCLE}", f"--omit=*/{LEFT_OUT}")
-    python("coverage", "run", data, *measuring, "-m", "histories", PYTHONPATH=str(tmp_path))
+    alike = {"PYTHONPATH": str(tmp_path), "PYTHONHASHSEED": "0"}
+    python("coverage", "run", data, *measuring, "-m", "histories", **alike)
     totals = json.loads(python("coverage", "json", data, "-q", "-o", "-"))["totals"]
-    branches = json.loads(python("tests.simulation.branches", 2))
+    branches = json.loads(python("tests.simulation.branches", 2, **alike))
     assert len(branches["reached"]) == totals["covered_branches"]
     assert len(branches["missed"]) == totals["missing_branches"]

@@ -4,9 +4,8 @@ import pytest
 
 from bot.core.discussion.taking import ALL_CHARACTERS
 from bot.core.lifecycle.facts import Actor
-from bot.core.protocol import Answer, Ending, JobResult, ProposedTask
-from bot.server.store import jobs
-from tests.core.lifecycle.stories import A, is_ready, listed, passed, reply_to
+from bot.core.protocol import ProposedTask
+from tests.core.lifecycle.stories import A, answers, is_ready, listed, passed, reply_to
 from tests.simulation.world import World
 
 EXAMPLE, DECISION = "It fails for 0.", "Do not change the default."
@@ -28,15 +27,6 @@ def next_round(world):
 
 def id_of(world, text):
     return next(id for id, comment in world.github.comments.items() if comment.body == text)
-
-
-def scout_says(world, **answer):
-    world.take_job(1)
-    job = world.agents.leases.pop().job
-    result = JobResult(ending=Ending.FINISHED, answer=Answer(**answer))
-    with world.server.engine.begin() as db:
-        jobs.finish(db, job.id, job.fence, result, None, world.clock())
-    world.wait(0)
 
 
 def test_the_scout_the_builder_and_the_reviewer_get_each_comment_with_its_authors_role():
@@ -196,7 +186,7 @@ def test_the_report_says_when_a_runner_ignored_the_images():
 def test_the_builder_gets_the_scouts_findings():
     world = World()
     world.open_issue(1, "Raise A", "It is too low.")
-    scout_says(world, scope=("src/a.py",), summary="The cause is at src/a.py:1.")
+    answers(world, 1, scope=("src/a.py",), summary="The cause is at src/a.py:1.")
     world.finish(1)
     assert "> The cause is at src/a.py:1." in world.orders(1)[0].prompt
 
@@ -214,7 +204,7 @@ def planning():
 def test_labelling_during_a_plan_pays_for_one_scout_and_runs_no_task_that_nobody_saw():
     world = planning()
     world.label(1)
-    scout_says(world, tasks=HALVES, summary="See src/b.py:1.")
+    answers(world, 1, tasks=HALVES, summary="See src/b.py:1.")
     world.finish(1)
     run = world.run(1)
     assert [job.kind for job in run.jobs.values()].count("scout") == len(world.orders(1, "scout")) == 1
@@ -234,11 +224,11 @@ def test_a_plans_scout_is_not_used_for_text_that_it_never_read():
 
 def test_the_answer_to_a_plans_question_reaches_the_next_scout_and_the_lanes():
     world = planning()
-    scout_says(world, question="Both files?")
+    answers(world, 1, question="Both files?")
     assert "Reply with `/crew answer …`" in world.replies(1)[0]
     assert "needs some text" in reply_to(world, 1, "/crew answer")
     world.say(1, "/crew answer Yes, both.")
-    scout_says(world, tasks=HALVES, summary="See src/b.py:1.")
+    answers(world, 1, tasks=HALVES, summary="See src/b.py:1.")
     world.label(1)
     world.finish(1)
     told = [order.prompt for order in (world.orders(1, "scout")[1], *world.orders(1))]

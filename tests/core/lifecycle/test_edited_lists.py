@@ -139,11 +139,12 @@ def test_prose_in_place_of_a_list_goes_to_an_agent(form):
     assert "Do it all differently." in world.orders(1)[-1].prompt and delivered(world) == ["a", "bee"]
 
 
-def test_a_list_in_place_of_prose_has_every_task_built():
+def test_a_list_in_place_of_prose_has_every_task_built_and_nothing_else():
     world = World()
     start(world, 1, A, "nothing", "nothing")
     world.edit(1, listed("a", "bee"))
-    assert {"a", "bee"} <= set(ask_again(world)) and delivered(world) == ["a", "bee"]
+    ask_again(world)
+    assert built(world, 1)[2:] == delivered(world) == ["a", "bee"]
 
 
 @pytest.mark.parametrize("how", ["/crew retry", "label"])
@@ -215,15 +216,6 @@ def test_tasks_that_were_added_to_the_file_are_ticked_too():
     world.settle()
     assert is_ready(world, 1)
     assert not [line for line in world.read(world.pull(1).branch, "plan.md") if "[ ]" in line]
-
-
-def test_a_list_in_place_of_prose_has_every_task_built_and_nothing_else():
-    world = World()
-    start(world, 1, A, "nothing", "nothing")
-    world.edit(1, listed("a", "bee"))
-    world.say(1, "/crew retry")
-    world.finish(1)
-    assert is_ready(world, 1) and built(world, 1)[2:] == ["a", "bee"]
 
 
 def test_after_a_partial_merge_a_task_whose_text_changed_is_built_again():

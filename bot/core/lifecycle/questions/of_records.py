@@ -2,9 +2,7 @@
 
 from dataclasses import dataclass
 
-from bot.core.lifecycle.facts import (
-    Sighting,
-)
+from bot.core.lifecycle.facts import Sighting
 from bot.core.lifecycle.questions.base import Question
 from bot.core.lifecycle.records.run import Run, RunKind
 from bot.core.planning.plan import History
