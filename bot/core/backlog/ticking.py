@@ -10,6 +10,7 @@ from bot.core.backlog.sections import OPEN_STATE
 from bot.core.backlog.spec import TaskSpec
 
 _BOX = re.compile(r"^(\s*(?:[-*+]|\d+[.)])\s+)\[ ?\]")
+_BARE_ROW = re.compile(r" *(?![-*+#]+ |\d+[.)] (?!\|))[^|\s][^|]*\|")  # a table may leave out its outer pipes
 
 
 def archive_of(source: str) -> str | None:
@@ -63,6 +64,8 @@ def _tasks(text: str) -> tuple[TaskSpec, ...]:
 def _marked(line: str) -> str:
     if _BOX.match(line):
         return _BOX.sub(r"\1[x]", line)
+    if _BARE_ROW.match(line):
+        return _marked(f"|{line}|")[1:-1].strip()
     if line.lstrip().startswith("|"):
         cells = line.split("|")
         if status := next((at for at, cell in enumerate(cells) if re.fullmatch(OPEN_STATE, cell.strip())), 0):

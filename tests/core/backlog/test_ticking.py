@@ -30,3 +30,13 @@ from bot.core.backlog.ticking import ticked
 def test_only_the_finished_task_is_marked_and_only_once(text, expected):
     assert ticked("plan.md", text, "", {"1"}) == {"plan.md": expected}
     assert ticked("plan.md", expected, "", {"1"}) == {}
+
+
+def test_a_table_with_no_outer_pipes_is_ticked():
+    table = "ID | Task | Scope | Status\n---|---|---|---\n1 | Add a | a.py | {}\n2 | Add b | b.py | todo\n"
+    assert ticked("list.md", table.format("todo"), "", {"1"}) == {"list.md": table.format("done")}
+
+
+def test_a_task_in_json_that_has_no_status_gains_one():
+    text = '{"tasks": [{"id": 1%s, "title": "A", "subtasks": [{"title": "B", "passes": []}]}, {"id": 2, "title": "C"}]}'
+    assert ticked("tasks.json", text % "", "", {"1"}) == {"tasks.json": text % ', "status": "done"'}

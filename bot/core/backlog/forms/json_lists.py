@@ -16,6 +16,7 @@ from bot.core.errors import CrewError
 _LIST_KEYS = ("tasks", "userStories", "stories")
 _OPEN = ("", "pending", "todo", "to do", "open", "ready", "not started")
 _MARK = re.compile(r'("(?:status|passes)"\s*:\s*)("[^"\\]*"|false)')
+_ID = re.compile(r'("id"\s*:\s*)("[^"\\]*"|[\d.]+)')
 _FORMS = "crew reads Task Master's tasks.json, ralph's prd.json and lists in Markdown."
 
 
@@ -63,11 +64,10 @@ def read_json_list(root: TaskSpec, text: str, most: int) -> Backlog:
 
 def ticked_json(text: str, done: Collection[str]) -> str:
     """Changes only the values that say what is done, so the file keeps its layout and other keys."""
-    # A parser gives no offsets, so each value is swapped for its own and the parser says whose it is.
-    tasks, _ = _tasks_in(_parsed(_MARK.sub(lambda mark: f"{mark[1]}{mark.start()}", text)))
-    finished = [task for task in tasks if str(task["id"]) in done]
+    text = _with_statuses(text, done)
+    finished = [task for task in _with_offsets(text, _MARK) if str(task["id"]) in done]
     parts = [part for task in finished for part in (task, *(task.get("subtasks") or ()))]
-    offsets = {part.get(key) for part in parts for key in ("status", "passes")}
+    offsets = {at for part in parts for key in ("status", "passes") if isinstance(at := part.get(key), int)}
 
     def tick(mark: re.Match[str]) -> str:
         if mark.start() not in offsets or state(mark[2]) in ("done", "skipped"):
@@ -75,6 +75,18 @@ def ticked_json(text: str, done: Collection[str]) -> str:
         return mark[1] + ("true" if mark[2] == "false" else '"done"')
 
     return _MARK.sub(tick, text)
+
+
+def _with_statuses(text: str, done: Collection[str]) -> str:
+    """Each of those tasks that has no status gains one, after its id."""
+    tasks = zip(_tasks_in(_parsed(text))[0], _with_offsets(text, _ID), strict=True)
+    bare = {at["id"] for task, at in tasks if str(task["id"]) in done and not {"status", "passes"} & {*task}}
+    return _ID.sub(lambda found: found[0] + ', "status": "pending"' * (found.start() in bare), text)
+
+
+def _with_offsets(text: str, values: re.Pattern[str]) -> list[Any]:
+    """A parser gives no offsets, so each value is swapped for its own and the parser says whose it is."""
+    return _tasks_in(_parsed(values.sub(lambda found: f"{found[1]}{found.start()}", text)))[0]
 
 
 def _parsed(text: str) -> Any:
