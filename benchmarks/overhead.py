@@ -1,14 +1,16 @@
 """What crew adds to its agents' own time, and what it asks of GitHub."""
 
+import ctypes
 import os
 import subprocess
 import sys
-from contextlib import closing
+from contextlib import closing, suppress
 from pathlib import Path
 from statistics import median
 from tempfile import TemporaryDirectory
 from time import perf_counter, time
 
+from bot.runner.guard import PR_SET_CHILD_SUBREAPER
 from bot.server.reconcile.labels import LABELS
 from tests.support.crew import FILES, Deployment
 from tests.support.hub import make_repository
@@ -53,12 +55,19 @@ def ten_tasks(folder):
 
 
 def processor_time(folder):
-    """Of the whole `crew run`, with a test command that starts Python."""
+    """Of the whole `crew run`, with a test command that starts Python.
+
+    The server's worker is an orphan when it ends, so this process adopts it to get its time.
+    """
+    ctypes.CDLL(None).prctl(PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0)
     config = f"commands: {{test: '{sys.executable} -c pass'}}\n"
     project = make_repository(folder / "quick", FILES | {".github/crew.yml": config})
     (folder / "tasks.md").write_text(f"# Ten files\n\n{TASKS}")
     before = sum(os.times()[2:4])
     timed([*RUN, folder / "tasks.md", "--repo", project, "--agent-command", SLEEPER])
+    with suppress(ChildProcessError):
+        while True:
+            os.wait()
     print(f"| CPU for that `crew run`, with a trivial Python test | {sum(os.times()[2:4]) - before:.1f} s |")
 
 

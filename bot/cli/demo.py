@@ -39,7 +39,7 @@ def command(serve: bool, as_json: bool) -> None:
     """Watch the whole system work on a sample repository, with a scripted agent."""
     console.print(OPENING, soft_wrap=True)
     agent = shlex.join([sys.executable, "-I", str(SAMPLE / "agent.py")])
-    with TemporaryDirectory() as folder, local_stack(_sample(Path(folder)), 5, agent, {}) as stack:
+    with TemporaryDirectory() as folder, local_stack(_sample(Path(folder)), 5, agent, {}, fork=True) as stack:
         if serve:
             console.print(f"Dashboard: {stack.dashboard}\n", soft_wrap=True)
         for issue in sorted((SAMPLE / "issues").glob("*.md")):

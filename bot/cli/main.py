@@ -1,5 +1,6 @@
 """The entry point: finds the subcommand and turns bad input into exit code 2."""
 
+import gc
 import importlib
 from typing import Any
 
@@ -36,7 +37,12 @@ class Commands(click.Group):
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
         if cmd_name not in COMMANDS:
             return None
-        command: click.Command = importlib.import_module(f"bot.cli.{cmd_name}").command
+        gc.disable()  # imports make many objects that last, and little garbage
+        try:
+            command: click.Command = importlib.import_module(f"bot.cli.{cmd_name}").command
+        finally:
+            gc.freeze()
+            gc.enable()
         return command
 
     def invoke(self, ctx: click.Context) -> Any:

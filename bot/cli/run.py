@@ -78,7 +78,7 @@ def command(
         overrides["source"] = source
     # Spare slots let finished work be verified while the next builds run.
     slots = min(config.max_parallel, len(backlog.tasks), MOST_BUILDS) + 2
-    with local_stack(checkout.path, slots, agent_command, overrides) as stack:
+    with local_stack(checkout.path, slots, agent_command, overrides, fork=True) as stack:
         console.print(f"Dashboard, while this runs: {stack.dashboard}", soft_wrap=True)
         stack.label_new_issue(title, body)
         try:

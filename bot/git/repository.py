@@ -2,6 +2,7 @@
 
 import base64
 import os
+import re
 import subprocess
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
@@ -27,6 +28,7 @@ _SETTINGS = (
     *("-c", "gc.auto=0", "-c", "maintenance.auto=false"),
     *("-c", f"core.hooksPath={os.devnull}", "-c", f"core.attributesFile={os.devnull}"),
 )
+_OF_GIT = re.compile("GIT_(?!SSL_)")
 _BUNDLE_SIGNATURES = (b"# v2 git bundle\n", b"# v3 git bundle\n")
 
 
@@ -77,8 +79,7 @@ class Repository:
 
     @staticmethod
     def environment() -> dict[str, str]:
-        kept = {name for name in os.environ if not name.startswith("GIT_") or name.startswith("GIT_SSL_")}
-        return {name: os.environ[name] for name in kept} | _ENVIRONMENT
+        return {name: value for name, value in os.environ.items() if not _OF_GIT.match(name)} | _ENVIRONMENT
 
     def call(
         self, *arguments: str, stdin: bytes = b"", env: Mapping[str, str] | None = None

@@ -2,7 +2,8 @@
 
 import re
 from collections.abc import Iterable, Mapping
-from fnmatch import fnmatchcase
+from fnmatch import translate
+from functools import cache
 from pathlib import Path
 
 from bot.core.errors import CrewError
@@ -128,8 +129,13 @@ class Environments:
         return {name: value for name, value in self._source.items() if _matches(name, patterns)}
 
 
-def _matches(name: str, patterns: Iterable[str]) -> bool:
-    return any(fnmatchcase(name.upper(), pattern.upper()) for pattern in patterns)
+def _matches(name: str, patterns: tuple[str, ...]) -> bool:
+    return bool(patterns and _any_of(patterns).match(name.upper()))
+
+
+@cache
+def _any_of(patterns: tuple[str, ...]) -> re.Pattern[str]:
+    return re.compile("|".join(translate(pattern.upper()) for pattern in patterns))
 
 
 def _names(setting: str) -> tuple[str, ...]:

@@ -69,6 +69,6 @@ def jobs_folder(home: Path) -> Iterator[Path]:
 
 def remove(folder: Path) -> None:
     """Copes with read-only folders, such as Go's module cache, and with any depth. Follows no link."""
-    if subprocess.run(["rm", "-rf", folder], capture_output=True).returncode:
+    if os.path.lexists(folder) and subprocess.run(["rm", "-rf", folder], capture_output=True).returncode:
         subprocess.run(["chmod", "-R", "u+rwX", folder], capture_output=True)
         subprocess.run(["rm", "-rf", folder], capture_output=True)

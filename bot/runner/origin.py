@@ -1,5 +1,6 @@
 """The `origin` of a job's checkout: the repository's address to a tool that asks, and the cache to git."""
 
+import os
 import re
 import shlex
 from pathlib import Path
@@ -29,7 +30,17 @@ def name_origin(checkout: Repository, address: str, cache: Path) -> None:
     upload = "git upload-pack " + re.sub("[% ]", r"%\g<0>", str(cache))
     refuse = "echo 'crew pushes your work for you.' >&2; exit 1"
     helper = f'if [ "$2" = {NO_PUSH} ]; then {refuse}; fi; git remote-ext "$1" {shlex.quote(upload)}'
-    checkout.run("config", "alias.remote-crew", f"!serve() {{ {helper}; }}; serve")
-    checkout.run("config", "remote.origin.vcs", "crew")
-    checkout.run("config", "remote.origin.pushurl", NO_PUSH)
-    checkout.run("config", "--", "remote.origin.url", without_credentials(address))
+    # Written in one go, as each `git config` is a process, in every job.
+    settings = f"""[alias]
+remote-crew = {_quoted(f"!serve() {{ {helper}; }}; serve")}
+[remote "origin"]
+vcs = crew
+pushurl = {NO_PUSH}
+url = {_quoted(without_credentials(address))}
+"""
+    config = checkout.path / ".git/config"
+    config.write_bytes(re.sub(rb"(?m)^\turl = .*\n", b"", config.read_bytes()) + os.fsencode(settings))
+
+
+def _quoted(value: str) -> str:
+    return '"' + value.replace("\\", "\\\\").replace('"', '\\"').replace("\n", "\\n") + '"'

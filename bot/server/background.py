@@ -5,6 +5,7 @@ import threading
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from time import time
+from typing import Any
 from uuid import uuid4
 
 from dbos import DBOS, DBOSClient
@@ -23,8 +24,23 @@ from bot.server.webhook_bursts import Bursts
 QUEUE = "repositories"
 VERSION = "crew"  # never changes: DBOS strands the work of any other version
 TICK_SECONDS = 0.25
+POLL_SECONDS = 5  # DBOS's own look at the queue is dear, so the tick tells it when to look
+RELEASE_SECONDS = 0.015  # for DBOS to record that a pass has ended
 PRUNE_SECONDS = 3600
+_QUEUE_SETTINGS: dict[str, Any] = {
+    "partition_concurrency": 1,
+    "worker_concurrency": 8,
+    "polling_interval_sec": POLL_SECONDS,
+}
 log = logging.getLogger(__name__)
+
+
+def declare_queue(engine: Engine) -> None:
+    """In a new database, before a server starts. DBOS takes a second to notice one that comes later."""
+    DBOS.migrate(engine.url.render_as_string(hide_password=False))
+    client = DBOSClient(system_database_engine=engine, application_name="crew")
+    client.register_queue(QUEUE, **_QUEUE_SETTINGS)
+    client.destroy()
 
 
 class Background:
@@ -57,6 +73,7 @@ class Background:
         @DBOS.workflow(name="reconcile", max_recovery_attempts=None)
         def reconcile(repository: int) -> None:
             self._reconciler.reconcile(repository)
+            self._follow_up(repository)
 
         @DBOS.workflow(name="discover", max_recovery_attempts=None)
         def discover() -> None:
@@ -69,7 +86,7 @@ class Background:
             servers.beat(db, self._executor, time())
             jobs.extend_leases(db, time() + self._settings.crew_lease_seconds)
         DBOS.launch()
-        DBOS.register_queue(QUEUE, partition_concurrency=1, worker_concurrency=8, polling_interval_sec=0.25)
+        DBOS.register_queue(QUEUE, **_QUEUE_SETTINGS)
         self._client = DBOSClient(system_database_engine=self._engine, application_name="crew")
         self._every(TICK_SECONDS, self._tick)
         self._every(min(2, self._silence / 4), self._recover)
@@ -108,6 +125,16 @@ class Background:
             *arguments,
         )
 
+    def _follow_up(self, repository: int) -> None:
+        """A wake-up that came during a pass found the repository taken, and would wait for the tick."""
+        with self._engine.connect() as db:
+            if repositories.is_queued(db, repository):
+                threading.Timer(RELEASE_SECONDS, self._look_at_queue).start()
+
+    def _look_at_queue(self) -> None:
+        if not self.stopping.is_set():
+            DBOS.wake_queue(QUEUE)
+
     def _tick(self) -> None:
         """What time alone brings about: deadlines, sweeps, expired leases, and other servers' jobs."""
         for id, (installation, name) in self.bursts.take_deferred().items():
@@ -116,11 +143,13 @@ class Background:
                 wake(id)
         with self._engine.connect() as db:
             due, expired = repositories.due(db, time()), jobs.any_expired(db, time())
-            queued = jobs.any_queued(db, time())
+            queued, waiting = jobs.any_queued(db, time()), repositories.any_queued(db)
         if due or expired:
             with self.waking() as (db, wake):
                 for repository in sorted({*due, *(jobs.expire(db, time()) if expired else ())}):
                     wake(repository)
+        elif waiting:
+            self._look_at_queue()
         if queued:
             self.offers.announce()
 
@@ -133,6 +162,7 @@ class Background:
             alive = servers.alive(db, time() - self._silence)
         if dead := {workflow.executor_id for workflow in pending if workflow.executor_id} - alive:
             DBOS.recover_workflows(sorted(dead))
+            self._look_at_queue()
 
     def _sweep(self) -> None:
         over = DBOS.list_workflows(status=["SUCCESS", "ERROR"], load_input=False, load_output=False)

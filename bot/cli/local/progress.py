@@ -25,9 +25,11 @@ console = Console(stderr=True, highlight=False)
 def follow(stack: Stack, finished: Callable[[Sequence[Report]], bool]) -> list[Report]:
     """Prints each change as a line; a terminal also gets a live table."""
     started, said = time.monotonic(), dict[int, str]()
+    seen: object = None
     with Live(console=console, transient=True, redirect_stdout=False) as live:
         while True:
-            runs = stack.runs()
+            if (stored := stack.stored()) != seen:
+                seen, runs = stored, stack.runs()
             reports = [run.report for run in runs if run.report]
             for report in reports:
                 if said.get(report.issue) != report.headline:
@@ -39,7 +41,8 @@ def follow(stack: Stack, finished: Callable[[Sequence[Report]], bool]) -> list[R
                     )
             if finished(reports):
                 return reports
-            live.update(_table(runs))
+            if console.is_terminal:
+                live.update(_table(runs))
             time.sleep(POLL_SECONDS)
 
 

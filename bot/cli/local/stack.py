@@ -4,9 +4,7 @@ import json
 import os
 import signal
 import socket
-import subprocess
-import sys
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping
 from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
@@ -18,17 +16,21 @@ import requests
 from sqlalchemy import Engine
 
 from bot.cli.inputs import MAX_FILE_BYTES
+from bot.cli.local.starting import Child, start
 from bot.core.errors import CrewError
 from bot.core.lifecycle.facts import READY
 from bot.core.lifecycle.records.run import Run
 from bot.git.repository import Repository
 from bot.localhub.hub import LocalHub
 from bot.runner.origin import origin_of
+from bot.server.background import declare_queue
 from bot.server.settings import Settings
 from bot.server.store import runs
 from bot.server.store.database import connect, migrate
 
 LOOPBACK = "127.0.0.1"
+_STORED = """SELECT (SELECT group_concat(details) FROM runs), (SELECT group_concat(details) FROM tasks),
+    (SELECT group_concat(status) FROM jobs)"""
 
 
 @dataclass(frozen=True)
@@ -39,7 +41,7 @@ class Stack:
     origin: Repository
     mirror: Repository
     engine: Engine
-    processes: Mapping[Path, subprocess.Popen[bytes]]  # by their log
+    processes: Mapping[Path, Child]  # by their log
 
     @property
     def dashboard(self) -> str:
@@ -61,16 +63,29 @@ class Stack:
         return int(self.maintainer("POST", "issues", title=title, body=body, labels=[READY])["number"])
 
     def runs(self) -> tuple[Run, ...]:
+        self._check_processes()
+        with self.engine.connect() as db:
+            return runs.recent(db, self.repository_id, 100)
+
+    def stored(self) -> object:
+        """Changes when the runs do, and is far quicker to read."""
+        self._check_processes()
+        with self.engine.connect() as db:
+            return db.exec_driver_sql(_STORED).one()
+
+    def _check_processes(self) -> None:
         for log, process in self.processes.items():
             if process.poll() is not None:
                 raise CrewError(f"crew {log.stem} stopped:\n{log.read_text(errors='replace')[-2000:]}")
-        with self.engine.connect() as db:
-            return runs.recent(db, self.repository_id, 100)
 
 
 @contextmanager
 def local_stack(
-    source: Path, slots: int, agent_command: str | None, overrides: Mapping[str, str | int]
+    source: Path,
+    slots: int,
+    agent_command: str | None,
+    overrides: Mapping[str, str | int],
+    fork: bool = False,
 ) -> Iterator[Stack]:
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     with ExitStack() as cleanup:
@@ -78,14 +93,17 @@ def local_stack(
         # Listening first lets webhooks and the runner queue up while the server starts.
         listener = cleanup.enter_context(socket.create_server((LOOPBACK, 0)))
         url = f"http://{LOOPBACK}:{listener.getsockname()[1]}"
-        hub = cleanup.enter_context(LocalHub(home / "hub", webhook_url=f"{url}/webhook"))
+        hub = LocalHub(home / "hub", webhook_url=f"{url}/webhook")
+        cleanup.callback(hub.stop)
         hub.app_permissions["workflows"] = "write"
         hub.issue_body_limit = MAX_FILE_BYTES
         repository = hub.add_repository(source)
         joining = hub.env() | {"CREW_HOME": str(home)}
         engine = connect(f"sqlite:///{home / 'crew.db'}")
         cleanup.callback(engine.dispose)
-        engine.connect().close()  # two processes must not both switch a new file to WAL
+        migrate(engine)
+        declare_queue(engine)
+        engine.dispose()
 
         # Nothing of a production set-up in this shell may reach the private server.
         inherited = {
@@ -109,33 +127,19 @@ def local_stack(
         processes = {}
         for arguments, env, sockets in starts:
             log = home / f"{arguments[0]}.log"
-            processes[log] = cleanup.enter_context(_crew(arguments, env, sockets, log))
+            processes[log] = start(arguments, env, sockets, log, fork)
+            cleanup.callback(_stop, processes[log], is_server=bool(sockets))
         listener.close()
-        migrate(engine)  # while the server starts, so that its tables can be read at once
+        hub.start()
         mirror = Repository(home / "mirrors" / f"{repository.id}.git")
         yield Stack(url, hub, repository.id, Repository(repository.path), mirror, engine, processes)
 
 
-@contextmanager
-def _crew(
-    arguments: Sequence[str], env: Mapping[str, str], sockets: Sequence[int], log: Path
-) -> Iterator[subprocess.Popen[bytes]]:
-    with log.open("wb") as output:
-        process = subprocess.Popen(
-            [sys.executable, "-P", "-m", "bot", *arguments],
-            env=env,
-            stdin=subprocess.DEVNULL,
-            stdout=output,
-            stderr=output,
-            pass_fds=sockets,
-        )
-    try:
-        yield process
-    finally:
-        # The runner has agents to stop. The server's data is about to be deleted, so it needs no grace.
-        children = psutil.Process(process.pid).children() if sockets and process.poll() is None else []
-        process.send_signal(signal.SIGKILL if sockets else signal.SIGINT)
-        for child in children:
-            with suppress(psutil.NoSuchProcess):
-                child.kill()
-        process.wait()
+def _stop(process: Child, is_server: bool) -> None:
+    """The runner has agents to stop. The server's data is about to be deleted, so it needs no grace."""
+    children = psutil.Process(process.pid).children() if is_server and process.poll() is None else []
+    process.send_signal(signal.SIGKILL if is_server else signal.SIGINT)
+    for child in children:
+        with suppress(psutil.NoSuchProcess):
+            child.kill()
+    process.wait()

@@ -39,6 +39,10 @@ _TAKE_TURN = (
     .returning(*(table.c[name] for name in Turn.__dataclass_fields__))
 )
 _CHANGE = update(table).where(table.c.id == bindparam("which"), table.c.fence == bindparam("held"))
+_FENCE = select(table.c.fence).where(table.c.id == bindparam("which"))
+_MARK_QUEUED = update(table).where(table.c.id == bindparam("which"), ~table.c.queued).values(queued=True)
+_DUE = select(table.c.id).where(table.c.due_at <= bindparam("now"), ~table.c.queued)
+_ANY_QUEUED = select(table.c.id).where(table.c.queued).limit(1)
 
 
 def note(db: Connection, id: int, installation: int, name: str, now: float) -> None:
@@ -64,13 +68,15 @@ def is_queued(db: Connection, id: int) -> bool:
 
 def mark_queued(db: Connection, id: int) -> bool:
     """False if it was already."""
-    return bool(
-        db.execute(update(table).where(table.c.id == id, ~table.c.queued).values(queued=True)).rowcount
-    )
+    return bool(db.execute(_MARK_QUEUED, {"which": id}).rowcount)
+
+
+def any_queued(db: Connection) -> bool:
+    return db.scalar(_ANY_QUEUED) is not None
 
 
 def due(db: Connection, now: float) -> list[int]:
-    return list(db.scalars(select(table.c.id).where(table.c.due_at <= now, ~table.c.queued)))
+    return list(db.scalars(_DUE, {"now": now}))
 
 
 def take_turn(db: Connection, id: int, next_sweep: float) -> Turn:
@@ -87,5 +93,5 @@ def change(db: Connection, turn: Turn, **values: Any) -> None:
 
 
 def check(db: Connection, turn: Turn) -> None:
-    if db.scalar(select(table.c.fence).where(table.c.id == turn.id)) != turn.fence:
+    if db.scalar(_FENCE, {"which": turn.id}) != turn.fence:
         raise Fenced
