@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from sqlalchemy import ColumnElement, Connection, delete, func, insert, select, update
 
@@ -11,6 +11,7 @@ from bot.core.lifecycle.actions import NewJob
 from bot.core.lifecycle.records.job import JobStatus
 from bot.core.lifecycle.records.task import FOLLOW_UPS
 from bot.core.protocol import OLDEST_PROTOCOL, Ending, JobKind, JobResult, Order
+from bot.core.staffing import Needs, Runner
 from bot.server.store.database import upsert
 from bot.server.store.tables import bundles, jobs, repositories
 from bot.server.store.tokens import Credential
@@ -75,22 +76,14 @@ def _write_needs(order: Order) -> str:
     return " ".join([*sorted(order.labels), *[SEALED] * bool(order.network), *protocol]).lower()
 
 
-def read_needs(column: str) -> tuple[list[str], int]:
-    """The labels and the lowest protocol that a job's runner must have."""
-    labels, _, protocol = column.partition(_NEEDS_PROTOCOL)
-    return [label for label in labels.split() if label != SEALED], int(protocol or OLDEST_PROTOCOL)
+def read_needs(column: str) -> Needs:
+    words, _, protocol = column.partition(_NEEDS_PROTOCOL)
+    labels = tuple(word for word in words.split() if word != SEALED)
+    return Needs(labels, int(protocol or OLDEST_PROTOCOL), SEALED in words.split())
 
 
-def is_sealed(column: str) -> bool:
-    return SEALED in column.split()
-
-
-def needs_seal(db: Connection, id: int) -> bool:
-    return is_sealed(db.scalar(select(jobs.c.labels).where(jobs.c.id == id)) or "")
-
-
-def min_protocol(db: Connection, id: int) -> int:
-    return read_needs(db.scalar(select(jobs.c.labels).where(jobs.c.id == id)) or "")[1]
+def needs_of(db: Connection, id: int) -> Needs:
+    return read_needs(db.scalar(select(jobs.c.labels).where(jobs.c.id == id)) or "")
 
 
 def _forget_background(db: Connection, run: int) -> None:
@@ -139,8 +132,8 @@ def lease(
     held = {"runner": runner, "credential": credential.name, "started_at": now, "expires_at": now + seconds}
     taking = update(jobs).values(status=JobStatus.LEASED, fence=jobs.c.fence + 1, **held)
     taking = taking.returning(jobs.c.id, jobs.c.fence, jobs.c.repository, jobs.c.order)
-    has = {label.lower() for label in labels}
-    while id := _next_in_line(db, runner, now, credential, has, protocol, can_seal):
+    asking = Runner(runner, tuple(labels), protocol, None, now, now, can_seal=can_seal)
+    while id := _next_in_line(db, asking, credential, now):
         if job := db.execute(taking.where(jobs.c.id == id, _available(now))).first():
             break
     else:
@@ -156,33 +149,22 @@ def lease(
     )
 
 
-def _next_in_line(
-    db: Connection,
-    runner: str,
-    now: float,
-    credential: Credential,
-    labels: set[str],
-    protocol: int,
-    can_seal: bool,
-) -> int | None:
+def _next_in_line(db: Connection, runner: Runner, credential: Credential, now: float) -> int | None:
     """The repository with the fewest jobs running goes first, and within it the short verify jobs."""
     kinds = (jobs.c.repository, jobs.c.labels, jobs.c.background, jobs.c.kind)
     heads = select(func.min(jobs.c.id).label("id"), *kinds).where(_available(now)).group_by(*kinds)
     just_lost = (jobs.c.losses > 0) & (jobs.c.not_before > now - OTHERS_FIRST_SECONDS)
-    heads = heads.where(~(just_lost & (jobs.c.runner == runner)))
+    heads = heads.where(~(just_lost & (jobs.c.runner == runner.name)))
     if credential.repositories is not None:
         heads = heads.where(jobs.c.repository.in_(credential.repositories))
     if credential.job:
         heads = heads.where(jobs.c.id == credential.job)
 
-    def fits(needs: str) -> bool:
-        wanted, lowest = read_needs(needs)
-        if is_sealed(needs) and not can_seal:
-            return False
+    def fits(needs: Needs) -> bool:
         # A runner that was started for this job needs no labels.
-        return protocol >= lowest and (bool(credential.job) or labels.issuperset(wanted))
+        return runner.fits(replace(needs, labels=()) if credential.job else needs)
 
-    if not (fitting := [job for job in db.execute(heads) if fits(job.labels)]):
+    if not (fitting := [job for job in db.execute(heads) if fits(read_needs(job.labels))]):
         return None
     running = Counter(db.scalars(select(jobs.c.repository).where(jobs.c.status == JobStatus.LEASED)))
     return int(

@@ -8,9 +8,9 @@ from sqlalchemy import Connection, Row, delete, func, select, update
 from bot.core.actions_fleet import LABEL
 from bot.core.lifecycle.records.job import JobStatus
 from bot.core.protocol import OLDEST_PROTOCOL, LeaseRequest
-from bot.core.staffing import GRACE_SECONDS, ONE_JOB, Needs, Queue, QueuedJob, Runner
+from bot.core.staffing import GRACE_SECONDS, ONE_JOB, Queue, QueuedJob, Runner
 from bot.server.store.database import upsert
-from bot.server.store.jobs import SEALED, is_sealed, read_needs
+from bot.server.store.jobs import SEALED, read_needs
 from bot.server.store.tables import jobs, runners
 from bot.server.store.tokens import Credential
 
@@ -76,10 +76,9 @@ def queues(db: Connection, repositories: Collection[int]) -> dict[int, Queue]:
     for job in db.execute(
         query.where(jobs.c.status == JobStatus.QUEUED, jobs.c.repository.in_(repositories))
     ):
-        labels, protocol = read_needs(job.labels)
-        if LABEL not in labels:
-            queued = QueuedJob(job.run, Needs(tuple(labels), protocol, is_sealed(job.labels)), job.not_before)
-            waiting.setdefault(job.repository, []).append(queued)
+        needs = read_needs(job.labels)
+        if LABEL not in needs.labels:
+            waiting.setdefault(job.repository, []).append(QueuedJob(job.run, needs, job.not_before))
     every = with_leases(db, seen_since(db, 0)) if waiting else []
     return {id: Queue(tuple(found), tuple(x for x in every if x.serves(id))) for id, found in waiting.items()}
 

@@ -118,7 +118,7 @@ def _check_protocol(services: Services, spoken: int) -> None:
         abort(400, f"This runner speaks {versions}: upgrade the {older} to the same version of crew.")
     if g.credential.job:  # a runner on Actions can take no other job, so it would wait in vain
         with services.engine.connect() as db:
-            needed = jobs.min_protocol(db, g.credential.job)
+            needed = jobs.needs_of(db, g.credential.job).protocol
         if spoken < needed:
             versions = f"protocol {spoken}, but its job needs {needed}"
             abort(400, f"This runner speaks {versions}: point CREW_SOURCE at the server's version of crew.")
@@ -127,7 +127,7 @@ def _check_protocol(services: Services, spoken: int) -> None:
 def _give_up_if_sealed(services: Services) -> None:
     """Each further run on Actions would start from the same workflow, and cost a machine."""
     with services.engine.connect() as db:
-        if not jobs.needs_seal(db, g.credential.job):
+        if not jobs.needs_of(db, g.credential.job).sealed:
             return
     with services.background.waking() as (db, wake):
         if dispatches.is_awaited(db, g.credential.job, g.credential.name):
