@@ -8,7 +8,7 @@ from time import time
 from alembic.config import Config
 from alembic.migration import MigrationContext
 from alembic.script import ScriptDirectory
-from sqlalchemy import Connection, select
+from sqlalchemy import Connection
 from sqlalchemy.exc import DBAPIError
 
 from bot.cli.doctor_checks.finding import Finding, Skipped
@@ -17,10 +17,9 @@ from bot.server.settings import Settings
 from bot.server.store import runners as seen
 from bot.server.store import servers
 from bot.server.store.database import connect
-from bot.server.store.tables import jobs
 
-RECENT_SECONDS = 120  # a runner with a free slot asks more often than this
-BEAT_SECONDS = 10  # and a server leaves its mark more often than this
+RECENT_SECONDS = 120  # only for code that imports it from the first release
+BEAT_SECONDS = 10  # a server leaves its mark more often than this
 
 
 def database() -> Finding:
@@ -38,15 +37,14 @@ def database() -> Finding:
 def runners() -> Finding:
     try:
         with _opened() as db:
-            busy = select(jobs.c.runner).where(jobs.c.expires_at > time(), jobs.c.finished_at.is_(None))
-            names = {*db.scalars(busy), *(row.name for row in seen.seen_since(db, time() - RECENT_SECONDS))}
+            names = [runner.name for runner in seen.present(db, time())]
     except CrewError:
         raise Skipped("It needs the server's database.") from None
-    if names := names - {None}:
+    if names:
         return Finding("ok", f"Connected: {', '.join(sorted(names))}.")
     return Finding(
         "failed",
-        f"No runner holds a job, or has asked for one in the last {RECENT_SECONDS} seconds.",
+        "No runner holds a job, or is asking for one.",
         "Start crew runner with CREW_SERVER_URL, and a CREW_RUNNER_TOKEN from `crew token create NAME`.",
     )
 

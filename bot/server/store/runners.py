@@ -8,7 +8,7 @@ from sqlalchemy import Connection, Row, delete, func, select, update
 from bot.core.actions_fleet import LABEL
 from bot.core.lifecycle.records.job import JobStatus
 from bot.core.protocol import OLDEST_PROTOCOL, LeaseRequest
-from bot.core.staffing import GRACE_SECONDS, ONE_JOB, Queue, QueuedJob, Runner
+from bot.core.staffing import GRACE_SECONDS, ONE_JOB, Presence, Queue, QueuedJob, Runner
 from bot.server.store.database import upsert
 from bot.server.store.jobs import SEALED, read_needs
 from bot.server.store.tables import jobs, runners
@@ -67,6 +67,11 @@ def with_leases(db: Connection, rows: Iterable[Row[Any]]) -> list[Runner]:
         )
         for row in rows
     ]
+
+
+def present(db: Connection, now: float) -> list[Runner]:
+    """Those that are busy or connected, by name."""
+    return [x for x in with_leases(db, seen_since(db, 0)) if x.presence(now) is not Presence.GONE]
 
 
 def queues(db: Connection, repositories: Collection[int]) -> dict[int, Queue]:
