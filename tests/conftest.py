@@ -2,8 +2,10 @@ import pytest
 from hypothesis import settings
 
 from bot.cli.doctor_checks.machine import MachineSettings
+from bot.localhub.hub import LocalHub
 from bot.runner.local_job import local_seal_problem
 from tests.support.crew import Deployment
+from tests.support.hub import make_repository
 from tests.support.needs import lacking
 
 settings.register_profile("crew", derandomize=True, deadline=None, database=None)
@@ -13,6 +15,17 @@ settings.load_profile("crew")
 def pytest_collection_modifyitems(items):
     """The longest test goes first, or it would end the run on one core."""
     items.sort(key=lambda item: not item.name.startswith("test_histories_reach"))
+
+
+@pytest.fixture
+def hub(tmp_path):
+    with LocalHub(tmp_path / "hub") as hub:
+        yield hub
+
+
+@pytest.fixture
+def repo(hub, tmp_path):
+    return hub.add_repository(make_repository(tmp_path / "source", {"a": ""}))
 
 
 @pytest.fixture(scope="session")

@@ -8,7 +8,6 @@ import requests
 from sqlalchemy import insert
 
 from bot.core.protocol import LeaseRequest
-from bot.localhub.hub import LocalHub
 from bot.server.github.app import App
 from bot.server.github.client import Transport
 from bot.server.services import Services
@@ -20,20 +19,8 @@ from bot.server.store.tokens import Credential
 from bot.server.web.app import create_app
 from bot.server.web.dashboard.login import web_address
 from tests.support.databases import new_database
-from tests.support.hub import make_repository
 
 SIGN_IN = "Sign in with GitHub"
-
-
-@pytest.fixture
-def hub(tmp_path):
-    with LocalHub(tmp_path / "hub") as hub:
-        yield hub
-
-
-@pytest.fixture
-def repo(hub, tmp_path):
-    return hub.add_repository(make_repository(tmp_path / "source", {"a": ""}))
 
 
 @pytest.fixture

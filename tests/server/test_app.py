@@ -1,20 +1,14 @@
-from pathlib import Path
-
 import pytest
 
 from bot.git.repository import GitError, Remote, Repository
-from bot.localhub.hub import LocalHub
+from bot.localhub.auth import app_key_pem
 from bot.server.github.app import App
 from bot.server.github.client import Transport
-from tests.support.hub import make_repository
 
 
 @pytest.fixture
-def installed(tmp_path):
-    with LocalHub(tmp_path / "hub") as hub:
-        repository, env = hub.add_repository(make_repository(tmp_path / "source", {"a": "1"})), hub.env()
-        key = Path(env["PRIVATE_KEY_PATH"]).read_text()
-        yield hub, repository, App(env["APP_ID"], key, Transport(hub.url, retry_seconds=0))
+def installed(hub, repo):
+    return hub, repo, App(hub.env()["APP_ID"], app_key_pem(), Transport(hub.url, retry_seconds=0))
 
 
 def test_a_token_is_cached_and_replaced_when_github_drops_it(installed):

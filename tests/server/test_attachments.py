@@ -11,22 +11,11 @@ from bot.server.github.app import App
 from bot.server.github.attachments import Downloads, NotFetched, is_attachment
 from bot.server.github.client import Transport
 from bot.server.github.project import Project
-from tests.support.hub import Person, make_repository
+from tests.support.hub import Person
 
 PNG = b"\x89PNG\r\n\x1a\nand so on"
 ID = "a12644f5-c5c0-4855-a279-70277acecf9c"
 COM, ENTERPRISE = "https://api.github.com", "https://git.example/api/v3"
-
-
-@pytest.fixture
-def hub(tmp_path):
-    with LocalHub(tmp_path / "hub") as hub:
-        yield hub
-
-
-@pytest.fixture
-def repo(hub, tmp_path):
-    return hub.add_repository(make_repository(tmp_path / "source", {"a": ""}))
 
 
 @pytest.fixture

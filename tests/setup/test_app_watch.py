@@ -2,7 +2,6 @@
 
 import pytest
 
-from bot.localhub.hub import LocalHub
 from bot.server.app_watch import AppWatch
 from bot.server.checklist import NoAnswer
 from bot.server.github import hook
@@ -13,12 +12,6 @@ from bot.server.settings import Settings
 
 PUBLIC = "http://127.0.0.1:9"  # never called: these hubs have no repository, so nothing happens on them
 OWN = f"{PUBLIC}/webhook"
-
-
-@pytest.fixture
-def hub(tmp_path):
-    with LocalHub(tmp_path / "hub") as hub:
-        yield hub
 
 
 def watch(hub, app_id=None, public=PUBLIC):
