@@ -6,12 +6,7 @@ from bot.cli.live.api import said
 from bot.cli.live.assumptions.props import Props, proposal
 from bot.cli.live.results import Untried, expect
 from bot.cli.live.scratch import Scratch
-
-QUEUE_STATE = (
-    "query($id: ID!){node(id:$id){... on PullRequest{merged isMergeQueueEnabled isInMergeQueue "
-    "timelineItems(last:1,itemTypes:[REMOVED_FROM_MERGE_QUEUE_EVENT])"
-    "{filteredCount nodes{... on RemovedFromMergeQueueEvent{id reason beforeCommit{oid}}}}}}}"
-)
+from bot.server.github import merge_queue
 
 
 def drafts(props: Props) -> None:
@@ -66,7 +61,7 @@ def review_lines(props: Props) -> None:
 
 def queue_query(props: Props) -> None:
     """The App may ask GraphQL whether a pull request is in a merge queue, and why it last left."""
-    node = props.scratch.bot.graphql(QUEUE_STATE, props.shared(proposal).pull["node_id"])["node"]
+    node = props.scratch.bot.graphql(merge_queue.QUERY, props.shared(proposal).pull["node_id"])["node"]
     never = {"filteredCount": 0, "nodes": []}
     expected = {
         "merged": False,
