@@ -52,7 +52,7 @@ class Change:
     patch: str
 
     def count(self, sign: str) -> int:
-        return sum(line.startswith(sign) for line in self.patch.split("\n"))
+        return self.patch.count(f"\n{sign}")  # the first line is a header
 
 
 def environment() -> dict[str, str]:

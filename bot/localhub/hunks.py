@@ -1,6 +1,7 @@
 """Which lines of a patch can take a review comment."""
 
 import re
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 HEADER = re.compile(r"@@ -(\d+)(?:,\d+)? \+(\d+)")
@@ -10,11 +11,17 @@ HEADER = re.compile(r"@@ -(\d+)(?:,\d+)? \+(\d+)")
 class Spot:
     line: int
     position: int  # counted down from the patch's first header
-    hunk: str  # from its header down to this line
+    rows: Sequence[str]  # the whole patch, which all its spots share
+    top: int  # where its hunk's header is
+
+    @property
+    def hunk(self) -> str:
+        """From its header down to this line."""
+        return "\n".join(self.rows[self.top : self.position + 1])
 
     @property
     def header(self) -> str:
-        return self.hunk.partition("\n")[0]
+        return self.rows[self.top]
 
 
 def spots(patch: str, side: str) -> dict[int, Spot]:
@@ -24,6 +31,6 @@ def spots(patch: str, side: str) -> dict[int, Spot]:
         if header := HEADER.match(row):
             top, line = position, int(header[1 if side == "LEFT" else 2])
         elif row.startswith((" ", "-" if side == "LEFT" else "+")):
-            found[line] = Spot(line, position, "\n".join(rows[top : position + 1]))
+            found[line] = Spot(line, position, rows, top)
             line += 1
     return found

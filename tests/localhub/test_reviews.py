@@ -1,5 +1,8 @@
+import tracemalloc
+
 import pytest
 
+from bot.localhub import hunks
 from tests.support.hub import ok
 
 THREADS = (
@@ -86,3 +89,14 @@ def test_a_review_takes_one_reaction_from_each(repo, maintainer, bot, pull):
     for _ in range(2):
         assert "errors" not in ok(bot.post("/graphql", query=EYES, variables={"id": review["node_id"]}))
     assert [each.content for each in repo.issues[pull].reviews[0].reactions] == ["eyes"]
+
+
+def test_placing_a_comment_in_a_long_hunk_takes_memory_in_proportion():
+    patch = "@@ -0,0 +1,5000 @@" + "\n+a line of a new file" * 5000
+    tracemalloc.start()
+    try:
+        spot = hunks.spots(patch, "RIGHT")[5000]
+        peak = tracemalloc.get_traced_memory()[1]
+    finally:
+        tracemalloc.stop()
+    assert spot.hunk == patch and peak < 100 * len(patch)
