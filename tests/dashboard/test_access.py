@@ -1,6 +1,7 @@
 """Sign-in and what it lets a person see, against localhub."""
 
 import time
+from io import BytesIO
 from urllib.parse import parse_qsl, urlsplit
 
 import pytest
@@ -172,3 +173,15 @@ def test_an_unknown_address_is_a_page_for_a_browser_and_json_for_a_program(serve
         page.status_code == 404 and page.mimetype == "text/html" and "content-security-policy" in page.headers
     )
     assert "error" in client.get("/runs/x", headers={"accept": "*/*"}).json
+
+
+def test_an_upload_to_a_page_that_needs_no_sign_in_is_refused(server):
+    client = server()
+    assert client.post("/logout", data={"next": "/runs/1"}).location == "/runs/1"
+    assert client.post("/logout", data={"file": (BytesIO(bytes(5000)), "file")}).status_code == 413
+
+
+def test_a_runners_request_that_is_too_large_is_told_the_limit(server, hub):
+    token = {"authorization": f"Bearer {hub.env()['CREW_RUNNER_TOKEN']}"}
+    reply = server().post("/runner/lease", data=bytes(2**20 + 1), headers=token)
+    assert (reply.status_code, reply.json) == (413, {"error": "The request is over 1 MB."})

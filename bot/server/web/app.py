@@ -11,12 +11,15 @@ from bot.server.setup_code import SetupCode
 from bot.server.web import checklist, runners, setup, webhook
 from bot.server.web.dashboard import site
 
+MAX_FORM_BYTES = 4096  # for every route that sets no limit of its own
+
 
 def create_app(
     services: Services | None, registration: Blueprint | None = None, code: SetupCode | None = None
 ) -> Flask:
     """Without services, no GitHub App is configured yet. `code` is the one that the server printed."""
     app = Flask("bot.server.web")
+    app.config["MAX_CONTENT_LENGTH"] = MAX_FORM_BYTES
 
     if registration:
         app.register_blueprint(registration)

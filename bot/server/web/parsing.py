@@ -4,6 +4,7 @@ from typing import TypeVar
 
 from flask import abort, request
 from pydantic import BaseModel, ValidationError
+from werkzeug.exceptions import RequestEntityTooLarge
 
 M = TypeVar("M", bound=BaseModel)
 
@@ -13,6 +14,13 @@ def fence() -> int:
     return (
         number if number is not None and 0 <= number < 2**31 else abort(400, "The fence number is missing.")
     )
+
+
+def too_large(error: RequestEntityTooLarge) -> tuple[dict[str, str | None], int]:
+    """Werkzeug's own words name no limit."""
+    if error.description != RequestEntityTooLarge.description:
+        return {"error": error.description}, 413
+    return {"error": f"The request is over {(request.max_content_length or 0) // 2**20} MB."}, 413
 
 
 def upload(name: str, limit: int) -> bytes | None:

@@ -17,7 +17,7 @@ from bot.server.services import Services
 from bot.server.store import dispatches, images, jobs, runners
 from bot.server.web import board
 from bot.server.web.credentials import authenticate
-from bot.server.web.parsing import fence, parse, upload
+from bot.server.web.parsing import fence, parse, too_large, upload
 
 TOKEN_RETRY_SECONDS = 5
 
@@ -107,6 +107,7 @@ def routes(services: Services) -> Blueprint:
         metrics.JOBS_ENDED.labels(outcome.ending).inc()
         return Response(status=204)
 
+    blueprint.register_error_handler(413, too_large)
     blueprint.register_blueprint(board.routes(services))
     return blueprint
 

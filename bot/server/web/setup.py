@@ -62,7 +62,6 @@ class _Steps:
         return cast(Visit, g.visit)
 
     def arrive(self) -> Response | None:
-        request.max_content_length = 4096
         # GitHub will send the browser to the public URL, and its cookies must be there too.
         if request.method == "GET" and self._settings.public_url in loopback.other_names(request.url_root):
             return redirect(self._settings.public_url + request.full_path.removesuffix("?"))
