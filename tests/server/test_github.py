@@ -9,7 +9,7 @@ from bot.localhub.auth import app_key_pem
 from bot.server.github.app import App
 from bot.server.github.checks import read_checks
 from bot.server.github.client import RateLimited, Refused, Transport
-from bot.server.github.project import Project
+from bot.server.github.project import MOST_LISTED, Project, TooMany
 from bot.server.github.rules import enqueue, read_rules
 
 API = "http://127.0.0.1:9/api/v3"
@@ -101,3 +101,13 @@ def test_commits_on_enterprise_server_use_its_own_address(github):
     github.get(f"{API}/app", json={"slug": "crew"})
     github.get(f"{API}/users/crew%5Bbot%5D", json={"id": 5})
     assert project().app.author(1).email == "5+crew[bot]@users.noreply.127.0.0.1"
+
+
+def test_a_list_is_read_up_to_its_limit_and_refused_past_it(github):
+    github.get(f"{REPO}/pulls/1/reviews", json=[{}] * MOST_LISTED)
+    assert len(list(project().listed("pulls/1/reviews"))) == MOST_LISTED
+
+    github.get(f"{REPO}/actions/runs", json={"workflow_runs": []})
+    github.get(f"{REPO}/commits/abc/check-runs", json={"check_runs": [{}] * (MOST_LISTED + 1)})
+    with pytest.raises(TooMany, match="over 5,000 entries under commits/abc/check-runs"):
+        read_checks(project(), "abc", "main")

@@ -17,9 +17,9 @@ ANY_APP = -1
 
 def read_checks(project: Project, commit: str, target: str) -> CiFacts:
     # Workflow runs come first: once one is seen finished, all its check runs are there to read.
-    workflow_runs = list(project.pages("actions/runs{?head_sha}", "workflow_runs", head_sha=commit))
-    check_runs = list(project.pages(f"commits/{commit}/check-runs", "check_runs"))
-    statuses = list(project.pages(f"commits/{commit}/status", "statuses"))
+    workflow_runs = list(project.listed("actions/runs{?head_sha}", "workflow_runs", head_sha=commit))
+    check_runs = list(project.listed(f"commits/{commit}/check-runs", "check_runs"))
+    statuses = list(project.listed(f"commits/{commit}/status", "statuses"))
     required = read_required(project, target)
     names = None if required is None else [name for name, _ in required]
     apps = [(name, app) for name, app in required or () if app and app != ANY_APP]

@@ -4,9 +4,18 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
 
+from bot.core.errors import CrewError
 from bot.git.repository import Remote
 from bot.server.github.app import App
 from bot.server.github.client import Client
+
+MOST_LISTED = 5000  # of one issue's, PR's or commit's comments, reviews or checks
+
+
+class TooMany(CrewError):
+    def __init__(self, path: str) -> None:
+        name = path.partition("{")[0]
+        super().__init__(f"GitHub lists over {MOST_LISTED:,} entries under {name}, more than crew reads.")
 
 
 @dataclass(frozen=True)
@@ -37,6 +46,13 @@ class Project:
 
     def pages(self, path: str, key: str | None = None, **variables: Any) -> Iterator[Any]:
         return self.client.pages(f"/repos/{self.name}/{path}", key, **variables)
+
+    def listed(self, path: str, key: str | None = None, **variables: Any) -> Iterator[Any]:
+        """Like pages, for a list that is kept whole. A part of it could hide a failed check or a review."""
+        for count, entry in enumerate(self.pages(path, key, **variables), 1):
+            if count > MOST_LISTED:
+                raise TooMany(path)
+            yield entry
 
     def write(self, method: str, path: str, body: Any = None, /, **variables: Any) -> Any:
         return self.client.write(method, f"/repos/{self.name}/{path}", body, **variables)

@@ -110,20 +110,20 @@ def _pull_from(question: q.PullFrom, world: World) -> Pull | None:
 
 @observe.register
 def _reviews(question: q.Reviews, world: World) -> tuple[Review, ...]:
-    return tuple(map(shapes.review, world.project.pages(f"pulls/{question.pull}/reviews")))
+    return tuple(map(shapes.review, world.project.listed(f"pulls/{question.pull}/reviews")))
 
 
 @observe.register
 def _review_comments(question: q.ReviewComments, world: World) -> tuple[tuple[str, str], ...]:
     # The review's own list gives no line numbers.
-    every = world.project.pages(f"pulls/{question.pull}/comments")
+    every = world.project.listed(f"pulls/{question.pull}/comments")
     listed = (comment for comment in every if comment["pull_request_review_id"] == question.review)
     return tuple((f"{c['path']}:{c.get('line') or c.get('original_line') or ''}", c["body"]) for c in listed)
 
 
 @observe.register
 def _inline_comments(question: q.InlineComments, world: World) -> tuple[Inline, ...]:
-    return tuple(map(shapes.inline, world.project.pages(f"pulls/{question.pull}/comments")))
+    return tuple(map(shapes.inline, world.project.listed(f"pulls/{question.pull}/comments")))
 
 
 @observe.register
@@ -133,7 +133,7 @@ def _put_aside(question: q.PutAside, world: World) -> frozenset[int]:
 
 @observe.register
 def _pull_comments(question: q.PullComments, world: World) -> tuple[Comment, ...]:
-    return tuple(map(shapes.comment, world.project.pages(f"issues/{question.pull}/comments")))
+    return tuple(map(shapes.comment, world.project.listed(f"issues/{question.pull}/comments")))
 
 
 @observe.register
