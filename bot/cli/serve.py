@@ -14,5 +14,6 @@ from bot.server.settings import Settings
 def command(port: int | None, host: str) -> None:
     """Run the server, with its background work."""
     settings = Settings.load()
+    host = f"[{host}]" if host.count(":") > 1 and not host.startswith("[") else host  # IPv6
     bind = host if host.startswith("fd://") else f"{host}:{settings.port if port is None else port}"
     Server(settings, bind).run()

@@ -1,9 +1,12 @@
 import re
 import socket
+from unittest.mock import patch
 
 import pytest
 import requests
+from gunicorn.util import parse_address
 
+from bot.cli import serve
 from tests.support.cli import crew
 from tests.support.crew import spawn
 from tests.support.waiting import until
@@ -47,3 +50,11 @@ def test_the_link_has_the_port_that_the_system_chose(tmp_path):
 def test_a_bad_setting_is_named(tmp_path, settings, cause):
     done = crew("serve", CREW_HOME=str(tmp_path), **settings)
     assert done.returncode == 2 and cause in done.stderr and "Traceback" not in done.stderr
+
+
+@pytest.mark.parametrize("host", ["::1", "[::1]", "127.0.0.1"])
+def test_the_host_may_be_any_kind_of_address(host, tmp_path, monkeypatch):
+    monkeypatch.setenv("CREW_HOME", str(tmp_path))
+    with patch.object(serve, "Server") as server:
+        serve.command.main(["--host", host, "--port", "3001"], standalone_mode=False)
+    assert parse_address(server.call_args.args[1]) == (host.strip("[]"), 3001)
