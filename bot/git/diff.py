@@ -28,6 +28,9 @@ class DiffTooLarge(CrewError):
 
 
 def read_diff(repository: Repository, old: str, new: str) -> Diff:
+    # git holds a file several times over before it prints a line of it.
+    if abs(_growth(repository, old, new)) > MAX_PATCH_BYTES:
+        raise DiffTooLarge
     listing, _, patch = _patch(repository, old, new).partition("\0\0")
     fields, sections = iter(listing.split("\0") if listing else ()), _sections(patch)
     files = []
@@ -49,6 +52,18 @@ def _with_entries_compared(
     for file in files:
         gains = file.path in before and only_gains_entries(before[file.path], after.get(file.path, b""))
         yield replace(file, only_gains_entries=True) if gains else file
+
+
+def _growth(repository: Repository, old: str, new: str) -> int:
+    """How many more bytes the changed files hold, without reading any. No patch is smaller than that."""
+    listing = repository.output("diff-tree", "-r", "-z", "--no-renames", "--end-of-options", old, new)
+    entries = (entry[1:].split() for entry in listing.split(b"\0")[:-1:2])
+    sides = (side for was, now, before, after, _ in entries for side in ((-1, was, before), (1, now, after)))
+    files = [(sign, blob) for sign, mode, blob in sides if mode.startswith(b"100")]
+    blobs = b"\n".join(blob for _, blob in files)
+    sizes = repository.output("cat-file", "--batch-check=%(objectsize)", stdin=blobs).splitlines()
+    # A missing object has no size, and reading the patch then says so.
+    return sum(sign * int(size) for (sign, _), size in zip(files, sizes, strict=True) if size.isdigit())
 
 
 def _patch(repository: Repository, old: str, new: str) -> str:
@@ -74,8 +89,9 @@ def _sections(patch: str) -> Iterator[tuple[Hunk, ...]]:
 
 def _hunk(text: str) -> Hunk:
     """With no context, all removed lines come before all added ones."""
-    header, *added = _NO_NEWLINE.sub("", text).removesuffix("\n").split("\n+")
-    header, *removed = header.split("\n-")
+    added = _NO_NEWLINE.sub("", text).removesuffix("\n").split("\n+")
+    removed = added.pop(0).split("\n-")
+    header = removed.pop(0)
     old, new = (int(span[1:].partition(",")[0]) for span in header.split()[:2])
     # git names a side's first line, or the line before it if the side is empty.
     return Hunk(tuple(added), tuple(removed), start=new - bool(added), old_start=old - bool(removed))

@@ -92,3 +92,16 @@ def test_a_diff_of_too_many_lines_is_refused(changes):
 def test_a_missing_last_newline_is_no_line_and_no_line_poses_as_one(changes):
     found = changes({"a": b"+x\n\\ y\n-z"}, {"a": b"-x\n\n\\ w\n+z"})["a"]
     assert (found.removed, found.added) == (("+x", "\\ y", "-z"), ("-x", "", "\\ w", "+z"))
+
+
+@pytest.mark.parametrize("sides", [({}, {"a": LINES * 100}), ({"a": LINES * 100}, {"a": b""})])
+def test_a_file_that_is_too_large_to_judge_is_refused_unread(changes, monkeypatch, sides):
+    monkeypatch.setattr(diff_module, "MAX_PATCH_BYTES", 1000)
+    monkeypatch.delattr(diff_module, "_patch")
+    with pytest.raises(DiffTooLarge):
+        changes(*sides)
+
+
+def test_a_large_file_may_be_moved_and_edited(changes, monkeypatch):
+    monkeypatch.setattr(diff_module, "MAX_PATCH_BYTES", 1000)
+    assert changes({"a": LINES * 100}, {"b": LINES * 100 + b"more\n"})["b"].added == ("more",)
