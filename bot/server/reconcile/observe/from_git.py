@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from hashlib import sha256
 from threading import Lock
 from typing import Any
+from weakref import WeakValueDictionary
 
 from cachetools import LRUCache, cached
 
@@ -26,6 +27,8 @@ from bot.git.trees import overlay, with_contents
 from bot.server.reconcile.observe.base import observe
 from bot.server.reconcile.world import World
 from bot.server.store import jobs
+
+_diffs_in_use = WeakValueDictionary[object, Diff]()
 
 
 @observe.register
@@ -73,15 +76,23 @@ def _contains(question: q.Contains, world: World) -> bool:
 @observe.register
 def _changes(question: q.Changes, world: World) -> Diff | str:
     try:
-        return read_diff(world.mirror.git, question.old, question.new)
+        return _diff(world, question.old, question.new)
     except DiffTooLarge as error:
         return str(error)
 
 
 @observe.register
 def _sorted_changes(question: q.SortedChanges, world: World) -> SortedDiff:
-    git = world.mirror.git
-    return read_sorted_diff(git, question.old, question.new, read_diff(git, question.old, question.new))
+    old, new = question.old, question.new
+    return read_sorted_diff(world.mirror.git, old, new, _diff(world, old, new))
+
+
+def _diff(world: World, old: str, new: str) -> Diff:
+    """One that a pass still holds is not read again: the largest take hundreds of megabytes."""
+    key = world.mirror.identity, old, new
+    if not (diff := _diffs_in_use.get(key)):
+        diff = _diffs_in_use[key] = read_diff(world.mirror.git, old, new)
+    return diff
 
 
 @observe.register

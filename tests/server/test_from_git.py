@@ -1,0 +1,23 @@
+"""Large things in the mirror are read once, or only in part."""
+
+from types import SimpleNamespace
+
+import pytest
+
+from bot.core.lifecycle import questions as q
+from bot.git.repository import Repository
+from bot.server.reconcile.observe import from_git, observe
+from tests.support.hub import commit_files, make_repository
+
+
+@pytest.fixture
+def world(tmp_path):
+    git = Repository(make_repository(tmp_path, {"a.py": "A = 1\n"}))
+    return SimpleNamespace(mirror=SimpleNamespace(git=git, identity=tmp_path))
+
+
+def test_a_diff_that_the_pass_holds_is_sorted_without_being_read_again(world, tmp_path, monkeypatch):
+    sides = world.mirror.git.resolve("HEAD"), commit_files(tmp_path, {"a.py": "A = 2\n"}, "Raise A")
+    held = observe(q.Changes(*sides), world)
+    monkeypatch.delattr(from_git, "read_diff")
+    assert observe(q.SortedChanges(*sides), world).code == held.paths == ("a.py",)
