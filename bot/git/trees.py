@@ -1,5 +1,6 @@
 """Reading many files at once, and building a tree from parts of two, with no checkout."""
 
+import subprocess
 from collections.abc import Iterable, Mapping
 from io import BytesIO
 from pathlib import Path
@@ -25,6 +26,17 @@ def read_files(repository: Repository, commit: str, paths: Iterable[str]) -> dic
         return {}
     output = BytesIO(repository.output("cat-file", "--batch", stdin="\n".join(blobs.values()).encode()))
     return {path: output.read(int(output.readline().split()[2]) + 1)[:-1] for path in blobs}
+
+
+def read_start(repository: Repository, commit: str, path: str, most: int) -> bytes | None:
+    """A file's first bytes, at no cost for the rest. None if there is no such file."""
+    command = repository.command("cat-file", "blob", f"{commit}:{path}")
+    with subprocess.Popen(
+        command, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL, env=repository.environment()
+    ) as git:
+        assert git.stdout
+        start: bytes = git.stdout.read(most)  # closing the pipe then ends git
+    return None if len(start) < most and git.returncode else start
 
 
 def overlay(repository: Repository, onto: str, source: str, paths: Iterable[str]) -> str:

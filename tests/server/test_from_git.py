@@ -4,6 +4,8 @@ from types import SimpleNamespace
 
 import pytest
 
+from bot.core.config import CONFIG_PATH
+from bot.core.config_file import MAX_CONFIG_BYTES
 from bot.core.lifecycle import questions as q
 from bot.git.repository import Repository
 from bot.server.reconcile.observe import from_git, observe
@@ -21,3 +23,10 @@ def test_a_diff_that_the_pass_holds_is_sorted_without_being_read_again(world, tm
     held = observe(q.Changes(*sides), world)
     monkeypatch.delattr(from_git, "read_diff")
     assert observe(q.SortedChanges(*sides), world).code == held.paths == ("a.py",)
+
+
+@pytest.mark.parametrize("size", [0, MAX_CONFIG_BYTES, 20 * MAX_CONFIG_BYTES])
+def test_a_config_is_read_only_as_far_as_it_takes_to_refuse_it(world, tmp_path, size):
+    assert observe(q.Content("HEAD", CONFIG_PATH), world) is None
+    commit = commit_files(tmp_path, {CONFIG_PATH: "#" * size}, "Configure")
+    assert observe(q.Content(commit, CONFIG_PATH), world) == b"#" * min(size, MAX_CONFIG_BYTES + 1)

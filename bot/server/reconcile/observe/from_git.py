@@ -8,6 +8,8 @@ from weakref import WeakValueDictionary
 
 from cachetools import LRUCache, cached
 
+from bot.core.config import CONFIG_PATH
+from bot.core.config_file import MAX_CONFIG_BYTES
 from bot.core.diff import Diff
 from bot.core.errors import CrewError
 from bot.core.following.news import NewsFolder
@@ -23,7 +25,7 @@ from bot.git.merge import merge
 from bot.git.news import read_news_folders
 from bot.git.project import read_commands, read_layout, read_library
 from bot.git.sorted_diff import read_sorted_diff
-from bot.git.trees import overlay, with_contents
+from bot.git.trees import overlay, read_start, with_contents
 from bot.server.reconcile.observe.base import observe
 from bot.server.reconcile.world import World
 from bot.server.store import jobs
@@ -43,6 +45,8 @@ def _files(question: q.Files, world: World) -> tuple[str, ...]:
 
 @observe.register
 def _content(question: q.Content, world: World) -> bytes | None:
+    if question.path == CONFIG_PATH:  # every pass needs it, and one byte too many is enough to refuse it
+        return read_start(world.mirror.git, question.commit, CONFIG_PATH, MAX_CONFIG_BYTES + 1)
     return world.mirror.git.read(question.commit, question.path)
 
 
