@@ -15,6 +15,7 @@ NEEDS = {
     "history": ((), ()),
     "disk": ((), ()),
     "limits": ((), ()),
+    "server_limits": ((), ()),
     "sittings": ((), ("history/click.jsonl",)),
     "planning": ((), ("history",)),
 }
