@@ -97,12 +97,13 @@ def checks(crew, number, meter):
     """From the end of the last check, which fails, to the verdict on the next commit."""
     story, issue, pull = passed_pull(crew)
     head, suite = pull.head_sha, new_id()
+    known = [check for check in story.repository.check_runs if check.sha == head]
     with crew.hub.lock:
         green = {"status": "completed", "conclusion": "success"}
         story.repository.check_runs += [
-            CheckRun(f"test {n}", head, suite, **green) for n in range(number - 2)
+            CheckRun(f"test {n}", head, suite, **green) for n in range(number - 1 - len(known))
         ]
-    with meter:  # one more is crew's own
+    with meter:
         crew.hub.add_check_run(story.repository, head, "last", "failure")
         return ending(story, issue, lambda report: report.commit != head)
 
@@ -197,7 +198,7 @@ INPUTS = {
         work,
         {
             "61 MB": f"head -c {30 * MB} /dev/urandom | basenc --base16 > src/data/a.txt",
-            "640 MB": f"yes 'a line of a log that nobody meant to keep' | head -c {640 * MB} > src/data/a.txt",
+            "640 MB": f"yes 'a line of a log that nobody wants' | head -c {640 * MB} > src/data/a.txt",
         },
     ),
     "A diff's files": (work, {f"{n:,}": f"seq {n} | split -l1 -a5 - src/data/" for n in (100, 20_000)}),
