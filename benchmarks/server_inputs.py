@@ -188,7 +188,7 @@ INPUTS = {
     "Board posts of the largest size": (posts, numbers(30, 100, 101)),
     "Ten images": (images, {"1 MB each": MB, "5 MB": 5 * MB, "a byte more": 5 * MB + 1}),
     "An issue's comments": (comments, numbers(100, 2500)),
-    "A PR's inline comments": (review, numbers(100, 5000, 5001)),
+    "A PR's inline comments": (review, numbers(100, 5000, 10_000)),
     "A commit's checks": (checks, numbers(200, 5000, 5001)),
     "A diff's lines": (
         work,

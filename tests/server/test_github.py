@@ -10,6 +10,7 @@ from bot.server.github.app import App
 from bot.server.github.checks import read_checks
 from bot.server.github.client import RateLimited, Refused, Transport
 from bot.server.github.project import MOST_LISTED, Project, TooMany
+from bot.server.github.reviews import read_reviews
 from bot.server.github.rules import enqueue, read_rules
 
 API = "http://127.0.0.1:9/api/v3"
@@ -104,10 +105,18 @@ def test_commits_on_enterprise_server_use_its_own_address(github):
 
 
 def test_a_list_is_read_up_to_its_limit_and_refused_past_it(github):
-    github.get(f"{REPO}/pulls/1/reviews", json=[{}] * MOST_LISTED)
-    assert len(list(project().listed("pulls/1/reviews"))) == MOST_LISTED
+    github.get(f"{REPO}/commits/abc/statuses", json=[{}] * MOST_LISTED)
+    assert len(list(project().listed("commits/abc/statuses"))) == MOST_LISTED
 
     github.get(f"{REPO}/actions/runs", json={"workflow_runs": []})
     github.get(f"{REPO}/commits/abc/check-runs", json={"check_runs": [{}] * (MOST_LISTED + 1)})
     with pytest.raises(TooMany, match="over 5,000 entries under commits/abc/check-runs"):
         read_checks(project(), "abc", "main")
+
+
+def test_a_flood_of_comments_is_cut_and_hides_no_request_for_changes(github):
+    states = ["COMMENTED", "CHANGES_REQUESTED", *["COMMENTED"] * MOST_LISTED]
+    for name in ("reviews", "comments"):
+        github.get(f"{REPO}/pulls/1/{name}", json=[{"id": id, "state": x} for id, x in enumerate(states)])
+    assert [review.id for review in read_reviews(project(), 1)] == list(range(1, len(states)))
+    assert [data["id"] for data in project().latest("pulls/1/comments")] == list(range(2, len(states)))

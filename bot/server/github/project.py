@@ -1,6 +1,7 @@
 """One repository on GitHub, and the identity that crew has there."""
 
-from collections.abc import Iterator
+from collections import deque
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from typing import Any
 
@@ -48,11 +49,15 @@ class Project:
         return self.client.pages(f"/repos/{self.name}/{path}", key, **variables)
 
     def listed(self, path: str, key: str | None = None, **variables: Any) -> Iterator[Any]:
-        """Like pages, for a list that is kept whole. A part of it could hide a failed check or a review."""
+        """Like pages, for a list that counts only as a whole: a part could hide a failed check."""
         for count, entry in enumerate(self.pages(path, key, **variables), 1):
             if count > MOST_LISTED:
                 raise TooMany(path)
             yield entry
+
+    def latest(self, path: str) -> Iterable[Any]:
+        """The end of a list that anyone can add to. To refuse a long one would let anyone stop crew."""
+        return deque(self.pages(path), MOST_LISTED)
 
     def write(self, method: str, path: str, body: Any = None, /, **variables: Any) -> Any:
         return self.client.write(method, f"/repos/{self.name}/{path}", body, **variables)

@@ -1,15 +1,28 @@
 """Review threads, and crew's own words in them. Each has a name, and so is written once."""
 
+from collections import deque
+
 from bot.core.lifecycle.actions import PostFindings, Reply
+from bot.core.lifecycle.facts import Review
 from bot.server.github import shapes
 from bot.server.github.comments import is_own, with_marker
-from bot.server.github.project import Project
+from bot.server.github.project import MOST_LISTED, Project
 
 _THREADS = (
     "query($id: ID!,$after: String){node(id:$id){... on PullRequest{reviewThreads(first:100,after:$after)"
     "{pageInfo{hasNextPage endCursor} "
     "nodes{isResolved comments(first:100){nodes{fullDatabaseId isMinimized}}}}}}}"
 )
+
+
+def read_reviews(project: Project, pull: int) -> tuple[Review, ...]:
+    """The latest, and any earlier one that is more than a comment, since that may still stand."""
+    earlier, latest = list[Review](), deque[Review]()
+    for data in project.pages(f"pulls/{pull}/reviews"):
+        latest.append(shapes.review(data))
+        if len(latest) > MOST_LISTED and (oldest := latest.popleft()).state != "COMMENTED":
+            earlier.append(oldest)
+    return (*earlier, *latest)
 
 
 def read_put_aside(project: Project, node_id: str) -> frozenset[int]:

@@ -16,17 +16,17 @@ IDS_A_QUERY = 100
 
 @observe.register
 def _all_comments(question: AllComments, world: World) -> tuple[Posted, ...]:
-    listed = world.project.listed(f"issues/{question.number}/comments")
+    listed = world.project.latest(f"issues/{question.number}/comments")
     return tuple(_posted(data, "issues/comments", question.number) for data in listed)
 
 
 @observe.register
 def _review_texts(question: ReviewTexts, world: World) -> tuple[Posted, ...]:
     number, project = question.number, world.project
-    reviews = (data for data in project.listed(f"pulls/{number}/reviews") if data.get("submitted_at"))
+    reviews = (data for data in project.latest(f"pulls/{number}/reviews") if data.get("submitted_at"))
     return (
         *(_posted(data, f"pulls/{number}/reviews", number) for data in reviews),
-        *(_posted(data, "pulls/comments", number) for data in project.listed(f"pulls/{number}/comments")),
+        *(_posted(data, "pulls/comments", number) for data in project.latest(f"pulls/{number}/comments")),
     )
 
 

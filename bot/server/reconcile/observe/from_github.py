@@ -21,7 +21,7 @@ from bot.server.github import shapes
 from bot.server.github.checks import read_checks, read_failure, read_required
 from bot.server.github.foreign import read_delivery
 from bot.server.github.merge_queue import read_place
-from bot.server.github.reviews import read_put_aside
+from bot.server.github.reviews import read_put_aside, read_reviews
 from bot.server.github.rules import read_rules
 from bot.server.reconcile.observe.base import observe
 from bot.server.reconcile.world import World
@@ -110,20 +110,20 @@ def _pull_from(question: q.PullFrom, world: World) -> Pull | None:
 
 @observe.register
 def _reviews(question: q.Reviews, world: World) -> tuple[Review, ...]:
-    return tuple(map(shapes.review, world.project.listed(f"pulls/{question.pull}/reviews")))
+    return read_reviews(world.project, question.pull)
 
 
 @observe.register
 def _review_comments(question: q.ReviewComments, world: World) -> tuple[tuple[str, str], ...]:
     # The review's own list gives no line numbers.
-    every = world.project.listed(f"pulls/{question.pull}/comments")
+    every = world.project.pages(f"pulls/{question.pull}/comments")
     listed = (comment for comment in every if comment["pull_request_review_id"] == question.review)
     return tuple((f"{c['path']}:{c.get('line') or c.get('original_line') or ''}", c["body"]) for c in listed)
 
 
 @observe.register
 def _inline_comments(question: q.InlineComments, world: World) -> tuple[Inline, ...]:
-    return tuple(map(shapes.inline, world.project.listed(f"pulls/{question.pull}/comments")))
+    return tuple(map(shapes.inline, world.project.latest(f"pulls/{question.pull}/comments")))
 
 
 @observe.register
@@ -133,7 +133,7 @@ def _put_aside(question: q.PutAside, world: World) -> frozenset[int]:
 
 @observe.register
 def _pull_comments(question: q.PullComments, world: World) -> tuple[Comment, ...]:
-    return tuple(map(shapes.comment, world.project.listed(f"issues/{question.pull}/comments")))
+    return tuple(map(shapes.comment, world.project.latest(f"issues/{question.pull}/comments")))
 
 
 @observe.register
