@@ -1,17 +1,20 @@
 """Replies of GitHub's that localhub doesn't give."""
 
 import re
+from types import SimpleNamespace
 
 import pytest
 import responses
 
+from bot.core.lifecycle.actions import Reply
 from bot.localhub.auth import app_key_pem
 from bot.server.github.app import App
 from bot.server.github.checks import read_checks
-from bot.server.github.client import RateLimited, Refused, Transport
+from bot.server.github.client import RateLimited, Refused, Transport, Unavailable
 from bot.server.github.project import MOST_LISTED, Project, TooMany
 from bot.server.github.reviews import read_reviews
 from bot.server.github.rules import enqueue, read_rules
+from bot.server.reconcile.act import act
 
 API = "http://127.0.0.1:9/api/v3"
 REPO = f"{API}/repos/local/project"
@@ -120,3 +123,19 @@ def test_a_flood_of_comments_is_cut_and_hides_no_request_for_changes(github):
         github.get(f"{REPO}/pulls/1/{name}", json=[{"id": id, "state": x} for id, x in enumerate(states)])
     assert [review.id for review in read_reviews(project(), 1)] == list(range(1, len(states)))
     assert [data["id"] for data in project().latest("pulls/1/comments")] == list(range(2, len(states)))
+
+
+def test_a_rounds_replies_share_one_look_at_the_threads_until_an_answer_is_lost(github):
+    listed = github.get(f"{REPO}/pulls/1/comments", json=[])
+    world, answers = SimpleNamespace(project=project()), {}
+    for thread, status in ((1, 201), (2, 201), (3, 502), (3, 201)):
+        github.post(f"{REPO}/pulls/1/comments/{thread}/replies", json={}, status=status)
+
+    def looks_after_replying_in(thread):
+        act(Reply(1, thread, f"reply:{thread}", "Done"), world, answers)
+        return listed.call_count
+
+    assert looks_after_replying_in(1) == looks_after_replying_in(2) == 1
+    with pytest.raises(Unavailable):
+        looks_after_replying_in(3)
+    assert looks_after_replying_in(3) == 2

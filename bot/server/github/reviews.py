@@ -1,9 +1,10 @@
 """Review threads, and crew's own words in them. Each has a name, and so is written once."""
 
 from collections import deque
+from collections.abc import Iterable
 
 from bot.core.lifecycle.actions import PostFindings, Reply
-from bot.core.lifecycle.facts import Review
+from bot.core.lifecycle.facts import Comment, Review
 from bot.server.github import shapes
 from bot.server.github.comments import is_own, with_marker
 from bot.server.github.project import MOST_LISTED, Project
@@ -39,8 +40,12 @@ def read_put_aside(project: Project, node_id: str) -> frozenset[int]:
     return frozenset(found)
 
 
-def reply(project: Project, write: Reply) -> None:
-    said = (shapes.inline(data).comment for data in project.pages(f"pulls/{write.pull}/comments"))
+def read_own_inline(project: Project, pull: int) -> tuple[Comment, ...]:
+    every = (shapes.inline(data).comment for data in project.pages(f"pulls/{pull}/comments"))
+    return tuple(comment for comment in every if comment.author.login == project.app.bot)
+
+
+def reply(project: Project, write: Reply, said: Iterable[Comment]) -> None:
     if not any(is_own(project, comment, write.name) for comment in said):
         body = {"body": with_marker(write.body, write.name)}
         project.write("POST", f"pulls/{write.pull}/comments/{write.thread}/replies", body)

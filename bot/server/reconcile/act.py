@@ -1,12 +1,12 @@
 """Writes to GitHub. Each brings the pass's answers up to date with what it changed."""
 
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from functools import singledispatch
 from typing import Any
 
 from bot.core.lifecycle import actions as a
 from bot.core.lifecycle import questions as q
-from bot.core.lifecycle.facts import TRIAGE
+from bot.core.lifecycle.facts import TRIAGE, Comment
 from bot.server.github import comments, reviews, shapes
 from bot.server.github.checks import post_check
 from bot.server.github.client import Refused, Unavailable
@@ -15,6 +15,13 @@ from bot.server.reconcile.signing import sign
 from bot.server.reconcile.world import World
 
 Answers = dict[q.Question[Any], Any]
+
+
+@dataclass(frozen=True)
+class _OwnInline(q.Question[tuple[Comment, ...]]):
+    """What crew had said in a PR's threads before this pass, so that many replies need one look."""
+
+    pull: int
 
 
 @singledispatch
@@ -67,7 +74,13 @@ def _acknowledge_review(write: a.AcknowledgeReview, world: World, answers: Answe
 
 @act.register
 def _reply(write: a.Reply, world: World, answers: Answers) -> None:
-    reviews.reply(world.project, write)
+    # Taken out meanwhile: if GitHub's answer is lost, the list is no longer known.
+    question = _OwnInline(write.pull)
+    said = (
+        answers.pop(question) if question in answers else reviews.read_own_inline(world.project, write.pull)
+    )
+    reviews.reply(world.project, write, said)
+    answers[question] = said
 
 
 @act.register
