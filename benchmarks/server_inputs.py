@@ -197,7 +197,7 @@ INPUTS = {
     "A diff's bytes": (
         work,
         {
-            "61 MB": f"head -c {30 * MB} /dev/urandom | basenc --base16 > src/data/a.txt",
+            "61 MB": f"head -c {30 * MB} /dev/urandom | basenc --base16 | tr A-F a-f > src/data/a.txt",
             "640 MB": f"yes 'a line of a log that nobody wants' | head -c {640 * MB} > src/data/a.txt",
         },
     ),
