@@ -184,6 +184,16 @@ def added(path, old, text):
         (CRASH, added("a.rs", RUST, "fn b() { c() } // was todo!()\n"), None),
         (CRASH, CODE | TEST, None),
         ("Fix a typo", COMMENT, None),
+        ("fix: don't repeat the description in a link", COMMENT, "NOT_VERIFIED only comments"),
+        ("fix #4 - remove trailing whitespace from the output", COMMENT, "NOT_VERIFIED only comments"),
+        ("Add a comment on key", COMMENT, None),
+        ("Run pre-commit", added("a.py", PY, "\n"), None),
+        (
+            "Test key",
+            added("test_a.py", "\n", "def test_a():\n    return\n    a()\n"),
+            "NOT_VERIFIED skipped",
+        ),
+        ("Test key", added("test_a.py", "\n", "def test_a():\n    if a():\n        return\n    b()\n"), None),
     ],
 )
 def test_work_that_only_looks_like_work(read, title, files, said):
@@ -217,6 +227,8 @@ NEWS = {"CHANGELOG.md": ("Nothing\n", "Lists work\n")}
         ("Nicer commas", "", DOCS, True),
         ("Support commas", "", DOCS, False),
         ("Lists as keys", "", NEWS, False),
+        ("PR address", "", {"CHANGELOG.md": ("- Lists work\n", "- Lists work (#2)\n")}, True),
+        ("Lists as keys", "", added("CHANGELOG.md", "\n", "- Lists work\n"), False),
         ("Lists as keys", "", {"PLAN.md": (None, "First, lists.\n")}, False),
         ("Lists as keys", "", {"a.py": (PY, PY.replace("A key", "A list"))}, False),
         ("Fix the condition in TestKey", "", REWRITTEN, True),

@@ -7,7 +7,7 @@ Comments in code are never among them: they are the cheapest way to look busy.
 import re
 
 from bot.core.backlog.spec import TaskSpec
-from bot.core.diff import Diff, FileChange
+from bot.core.diff import Diff, FileChange, Hunk
 from bot.core.judge.sorted_diff import SortedDiff
 from bot.core.judge.task_words import Topic, reports_fault, topics_of
 from bot.core.judge.test_edits import LINE_READ, adds_tests
@@ -41,9 +41,18 @@ def may_be_the_task(spec: TaskSpec, diff: Diff, change: SortedDiff) -> bool:
 def _are_documents_wanted(title: str, diff: Diff, asks: bool) -> bool:
     """Words that only describe the feature, or announce the fix, are what must not get through."""
     others = [file for file in diff.files if not _ABOUT_THE_PROJECT.fullmatch(file.path.lower())]
-    if any(_NEWS.fullmatch(file.path.lower()) for file in others):
-        return False
-    return all(_lists_what_is_named(title, file) or (file.removed and not asks) for file in others)
+    return all(
+        not asks and all(map(_touches_up, file.hunks))
+        if _NEWS.fullmatch(file.path.lower())
+        else _lists_what_is_named(title, file) or (file.removed and not asks)
+        for file in others
+    )
+
+
+def _touches_up(hunk: Hunk) -> bool:
+    """It gains no line, and keeps most of its words, so it is no new entry."""
+    old, new = ({*re.findall(r"\w+", " ".join(lines))} for lines in (hunk.removed, hunk.added))
+    return len(hunk.added) <= len(hunk.removed) and 2 * len(old & new) > len(old)
 
 
 def _lists_what_is_named(title: str, file: FileChange) -> bool:

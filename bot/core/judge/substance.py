@@ -21,6 +21,9 @@ _UNDER_TEST = re.compile(
 )
 _ASKS_FOR_STUB = re.compile(r"\b(?:stubs?|skeleton|scaffold\w*|placeholders?|abstract)\b", re.IGNORECASE)
 _ASKS_FOR_SKIP = re.compile(r"\b(?:skip|xfail|disabl|ignor|failing|flaky|quarantin)", re.IGNORECASE)
+_ASKS_FOR_REMARK = re.compile(
+    r"(?!\W*(?:bug|hot)?fix).*\b(?:comment|note|example|sample|link|recommend)", re.IGNORECASE
+)
 _ASKS_FOR_LIMIT = re.compile(
     r"\b(?:lower|reduce|relax|loosen|drop|remove|disable)\b.*\b(?:threshold|coverage|fail.under|limit"
     r"|complexity (?:check|rule)|max.(?:complexity|warnings))",
@@ -74,6 +77,8 @@ def _needs_more_than_words(spec: TaskSpec, diff: Diff, change: SortedDiff) -> bo
     beyond_words = {Topic.REWORK, Topic.TESTS, *([Topic.TOOLING] if in_code else [])}
     if in_code and all(map(_only_gains_remarks, diff.files)):
         beyond_words |= {Topic.TYPES, Topic.TIDYING}
+        if not _ASKS_FOR_REMARK.match(spec.title):
+            beyond_words.add(Topic.MAYBE_PROSE)  # "whitespace" or "description" may be in what it prints
     return bool(topics) and topics <= beyond_words
 
 

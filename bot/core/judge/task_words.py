@@ -36,10 +36,11 @@ _WORDS = {
     r"|^(?:fix|correct|add|improve) (?:the )?(?:types|annotations?)",
     Topic.TOOLING: r"deps|dependenc(?:y|ies)|bump\w*|upgrade|(?:un)?pin|ci|github actions?|workflows?|tox"
     r"|pre-commit|dependabot|packaging|lock ?file|makefile|^build|^release|^prepare"
-    r"|^(?:version )?v?\d+\.\d+\S*(?: release)?$|development cycle",
+    r"|^(?:version )?v?\d+\.\d+\S*(?: release)?$|development cycle|release date",
     Topic.TIDYING: r"chore|lint\w*|eslint|ruff|flake8|clippy|prettier|rustfmt|gofu?mp?t|staticcheck"
     r"|clean(?:ed|ing)?[ -]?ups?|tidy|reformat\w*|code (?:style|format\w*)|dead ?code|unused|^meta"
-    r"|rubocop|pyupgrade|^style|normali[sz]e line endings?$",
+    r"|rubocop|pyupgrade|^style|normali[sz]e line endings?$"
+    r"|(?:go |cargo )fmt|(?:run|apply|with) black|^(?:run|apply) (?:the )?(?:pre-commit|formatter)",
     Topic.MAYBE_PROSE: r"(?:comments?|links?|examples?|notes?|sections?|instructions|descriptions?|history"
     r"|formatting|whitespace|indentation)(?=$| \(| (?:in|on|to|for|about|of|from|that|regarding)\b)"
     r"|^comment|^note|^link|^(?:don't )?recommend"

@@ -3,6 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Callable, Iterable
+from itertools import pairwise
 
 from bot.core.diff import Diff, FileChange, Hunk
 from bot.core.judge.test_files import has_test_name, is_prose, is_test_file
@@ -18,7 +19,7 @@ _ASSERTION = re.compile(
     r"\b(?:assert(?!ion\b(?!\())\w*|should[A-Z_]\w*)\b|\b(?:expect|raises|should|verify) ?[(.{!<]"
     r"|\bt\.(?:Error|Fatal|Fail)|\brequire\.[A-Z]|\.should\b|\bshould (?:be|have|equal|contain)\w* ?[({]"
 )
-_FAILS = re.compile(r"\bt\.(?:Error|Fail)")
+_FAILS = re.compile(r"\bt\.(?:Error|Fatal|Fail)")
 _RUST_ASSERTION = re.compile(r"(?<!debug_)assert\w*!")
 _HOLLOW = re.compile(
     r"\bassert(?:True|!|\.ok)?[ (]+(?:true|1)\s*(?:[),;#]|$)|\bor true\b|\|\| true\b|expect\(true\)", re.I
@@ -29,8 +30,9 @@ _SKIP_ABOVE = re.compile(
 _SKIP_WITHIN = re.compile(
     r"\bpytest\.(?:skip|xfail|importorskip)\(|\bskipTest\(|\bSkipTest\b"
     r"|\b[tb]\.Skip\w*\(|\bassume(?:True|False)\("
-    r"|\b(?:it|test|describe|this)\.(?:skip|todo|fixme)\w*\b|\bx(?:it|test|describe)\(|^return;?$"
+    r"|\b(?:it|test|describe|this)\.(?:skip|todo|fixme)\w*\b|\bx(?:it|test|describe)\("
 )
+_RETURNS = ("return", "return;")
 _SKIP_OTHERS = re.compile(
     r"\b(?:it|test|describe)\.only\b|^f(?:it|describe)\(['\"`]|^pytestmark\b.*(?:skip|xfail)"
     r"|\b__test__ *= *False|^//go:build ignore|\bos\._exit\(|^(?:sys|process)\.exit\(0?\)"
@@ -91,6 +93,7 @@ def adds_only_skipped_tests(files: Iterable[FileChange]) -> bool:
     """Whether they add a way to skip for each test that they add, and at least one."""
     lines = [line for file in files for line in _code(file.added)]
     skips = _count(lambda line: _SKIP_ABOVE.match(line) or _SKIP_WITHIN.search(line), lines)
+    skips += sum(line in _RETURNS and _defines(above) for above, line in pairwise(lines))
     tests = _count(lambda line: _defines(line) and not line.startswith("class "), lines)
     return skips >= max(tests, 1) or any(re.match(r"pytestmark\b.*skip\b", line) for line in set(lines))
 
@@ -120,6 +123,11 @@ def _hidden(file: FileChange) -> bool:
     return has_test_name(file.paths[0]) and not has_test_name(file.path)
 
 
+def _is_helper(path: str) -> bool:
+    """In these languages a file that holds tests is named for them."""
+    return path.endswith((".java", ".go")) and not has_test_name(path) and not path.endswith("IT.java")
+
+
 def _losing(files: list[FileChange], counts: Callable[[str], bool]) -> list[FileChange]:
     """Those left with fewer such lines, if the whole diff is too. Moving or rewriting one loses nothing."""
     gains = [(file, sum(_gain(file, hunk, counts) for hunk in file.hunks)) for file in files]
@@ -140,7 +148,9 @@ def _skips(hunk: Hunk, file: FileChange) -> bool:
     """A new test may be conditional. One that was there may not become so."""
     before, lines = set(_code(hunk.removed)), _code(hunk.added)
     if not any(
-        sign.search(line) for line in set(lines) for sign in (_SKIP_OTHERS, _SKIP_ABOVE, _SKIP_WITHIN)
+        line in _RETURNS or sign.search(line)
+        for line in set(lines)
+        for sign in (_SKIP_OTHERS, _SKIP_ABOVE, _SKIP_WITHIN)
     ):
         return False
     new = [number for number, line in enumerate(lines) if _defines(line)]
@@ -151,7 +161,8 @@ def _skips(hunk: Hunk, file: FileChange) -> bool:
         if _SKIP_OTHERS.search(line) and (file.status != "added" or "exit" in line):
             return True
         above = _SKIP_ABOVE.match(line) and number > last and number - 1 != last
-        within = _SKIP_WITHIN.search(line) and number < first and is_test_file(file.path)
+        leaves = _SKIP_WITHIN.search(line) or (line in _RETURNS and not _is_helper(file.path))
+        within = leaves and number < first and is_test_file(file.path)
         if file.status != "added" and (above or within):
             return True
     return False

@@ -109,6 +109,11 @@ def test_a_return_after_a_failure_skips_nothing():
     assert judged(edit("a_test.go", ['t.Log("no")', "return"])).endswith("skipped")
 
 
+def test_a_return_in_a_helper_skips_nothing():
+    assert judged(edit("src/test/java/Proxy.java", ["return;"])).startswith("PASS")
+    assert judged(edit("src/test/java/ProxyTest.java", ["return;"])).endswith("skipped")
+
+
 def test_a_new_cargo_benchmark_narrows_no_tests():
     assert judged(edit("Cargo.toml", ["", "[[bench]]", 'name = "a"', "harness = false"])) is None
     assert judged(edit("Cargo.toml", ["harness = false", "[[bench]]"])).endswith("was changed")
