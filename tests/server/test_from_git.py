@@ -30,3 +30,8 @@ def test_a_config_is_read_only_as_far_as_it_takes_to_refuse_it(world, tmp_path, 
     assert observe(q.Content("HEAD", CONFIG_PATH), world) is None
     commit = commit_files(tmp_path, {CONFIG_PATH: "#" * size}, "Configure")
     assert observe(q.Content(commit, CONFIG_PATH), world) == b"#" * min(size, MAX_CONFIG_BYTES + 1)
+
+
+def test_any_other_file_is_read_up_to_a_limit(world, tmp_path):
+    commit = commit_files(tmp_path, {"todo.md": "#" * 2 * q.Content.MOST_BYTES}, "List")
+    assert len(observe(q.Content(commit, "todo.md"), world)) == q.Content.MOST_BYTES + 1

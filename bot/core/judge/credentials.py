@@ -10,11 +10,12 @@ WINDOW, OVERLAP = 4096, 600  # some rules are quadratic, so each sees a bounded 
 _NEWER_RULES = {
     "GitHub Token": r"ghs_[A-Za-z0-9._-]{36,}|github_pat_\w{60,}",
     "Anthropic API Key": r"sk-ant-[a-z]+\d\d-[\w-]{80,}",
-    "Google API Key": r"AIza[\w-]{35}",
+    "Google API Key": r"AIza(?<![A-Za-z0-9+/]{28})[\w-]{35}(?![\w+=-])",  # and not in the midst of base64
     # The scanner's own rule also fires on code that merely names the header.
     "Private Key": r"-----BEGIN [A-Z ]*PRIVATE KEY[A-Z ]*-----(?s:.{0,200}?)[A-Za-z0-9+/]{40}",
 }
 _PLACEHOLDER = re.compile(r"EXAMPLE|(.)\1{11}|[-_](?:your|token-here)")
+_DIGEST = re.compile("[0-9A-F]+")  # one kind of AWS key starts with ACCA
 
 
 def credentials(diff: Diff) -> dict[str, str]:
@@ -32,7 +33,9 @@ def _scan(text: str) -> Iterator[tuple[str, str]]:
     for start in range(0, len(text), WINDOW - OVERLAP):
         for kind, rule in _rules():
             for match in rule.finditer(text, start, start + WINDOW):
-                if kind == "Private Key" or not _PLACEHOLDER.search(match[0]):
+                if kind == "Private Key" or not (
+                    _PLACEHOLDER.search(match[0]) or _DIGEST.fullmatch(match[0])
+                ):
                     yield kind, match[0]
 
 

@@ -31,7 +31,7 @@ def check_hygiene(diff: Diff, leaks: Sequence[str] = ()) -> Check:
 
 def _has_markers(file: FileChange) -> bool:
     """A Markdown page may show markers in a code block that it adds."""
-    if not any(map(_MARKER.fullmatch, set(file.added))):
+    if not any(map(_MARKER.fullmatch, file.added)):
         return False
     for hunk in file.hunks:
         fenced = False

@@ -158,3 +158,16 @@ def test_a_red_base_excuses_only_its_own_failures(log, result):
 
     base = red("FAILED t.py::a\n1 failed, 8 passed in 1.0s")
     assert blame(Commands(test="t"), red(log), red(log), base).result == result
+
+
+@pytest.mark.parametrize(
+    ("line", "result"),
+    [
+        ("key = 'ACCA" + "QX7PL2MZ9RT4WB6N'", "FAIL"),
+        ("digest = '09F3ACCA1B7E40D2C85A96F3B1E07D4C'", "PASS"),
+        ("maps/api/js?key=AIza" + "SyD4k9Qm2x7Lp0Zt8Wv3Nb6Hc1Rf5Gj-YuE&v=3", "FAIL"),
+        ("iVBORw0KGgoAAAANSUhEUgAAABAIza" + "SyD4k9Qm2x7Lp0Zt8Wv3Nb6Hc1Rf5GjxYuE/Qq", "PASS"),
+    ],
+)
+def test_a_digest_or_a_picture_is_no_key(line, result):
+    assert check_hygiene(edit("data.txt", [line])).result == result

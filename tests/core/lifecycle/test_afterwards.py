@@ -1,5 +1,6 @@
 """What a finished run leaves behind."""
 
+from bot.core.lifecycle.questions import Content
 from tests.core.lifecycle.stories import answers, passed
 from tests.simulation.world import World
 
@@ -41,3 +42,12 @@ def test_one_priority_of_a_todo_file_runs_and_its_entries_move_to_the_archive():
     done = "# Done\n\n#### [A-1] Raise A [DONE]\nScope: src/a.py\n\nMuch too low."
     assert "Done" in world.headline(1) and world.read("main", "TODO.md") == tuple(left.splitlines())
     assert world.read("main", "TODO-DONE.md") == tuple(done.splitlines())
+
+
+def test_an_archive_that_is_too_long_to_read_whole_is_left_as_it_is(monkeypatch):
+    monkeypatch.setattr(Content, "MOST_BYTES", len(TODO))
+    archive = "Done\n" * len(TODO)
+    world = World(files={"TODO.md": TODO, "TODO-DONE.md": archive})
+    passed(world, 1, "Tasks: TODO.md (priority 1)")
+    world.merge(1)
+    assert "Done" in world.headline(1) and world.read("main", "TODO-DONE.md") == tuple(archive.splitlines())

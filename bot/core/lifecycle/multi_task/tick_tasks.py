@@ -18,8 +18,10 @@ def tick_tasks(scene: Scene, root: Task, head: str, target: str) -> Actions:
     paths = (source, archive_of(source) or source)
     if newer := _with_present_list(scene, root, target, paths):
         return push(scene, root, PendingPush(newer, target))
-    text, archive = ((scene.ask(Content(head, p)) or b"").decode(errors="surrogateescape") for p in paths)
-    if not (files := ticked(source, text, archive, ids_in(text, [lane.spec for lane in run.merged_lanes]))):
+    read = [scene.ask(Content(head, path)) or b"" for path in paths]
+    text, archive = (content.decode(errors="surrogateescape") for content in read)
+    files = ticked(source, text, archive, ids_in(text, [lane.spec for lane in run.merged_lanes]))
+    if not files or max(map(len, read)) > Content.MOST_BYTES:  # writing it back would lose its end
         return ()
     contents = tuple((path, new.encode(errors="surrogateescape")) for path, new in files.items())
     words = message(subject_for(scene, "chore", "Mark the finished tasks"), run.issue)

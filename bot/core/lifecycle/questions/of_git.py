@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
+from typing import ClassVar
 
 from bot.core.diff import Diff
 from bot.core.following.news import NewsFolder
@@ -30,6 +31,9 @@ class Files(Lasting[tuple[str, ...]]):
 
 @dataclass(frozen=True)
 class Content(Lasting[bytes | None]):
+    """A file of over `MOST_BYTES` comes with just one byte more."""
+
+    MOST_BYTES: ClassVar[int] = 16 * 2**20
     commit: str
     path: str
 

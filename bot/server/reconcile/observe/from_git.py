@@ -45,9 +45,8 @@ def _files(question: q.Files, world: World) -> tuple[str, ...]:
 
 @observe.register
 def _content(question: q.Content, world: World) -> bytes | None:
-    if question.path == CONFIG_PATH:  # every pass needs it, and one byte too many is enough to refuse it
-        return read_start(world.mirror.git, question.commit, CONFIG_PATH, MAX_CONFIG_BYTES + 1)
-    return world.mirror.git.read(question.commit, question.path)
+    most = MAX_CONFIG_BYTES if question.path == CONFIG_PATH else question.MOST_BYTES
+    return read_start(world.mirror.git, question.commit, question.path, most + 1)  # enough to refuse it
 
 
 @observe.register
