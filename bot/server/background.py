@@ -103,14 +103,17 @@ class Background:
     @contextmanager
     def waking(self) -> Iterator[tuple[Connection, Callable[[int], None]]]:
         """A transaction, and a way to queue a repository's reconcile in it."""
+        queued = []
         with self._engine.begin() as db:
 
             def wake(repository: int) -> None:
                 if repositories.mark_queued(db, repository):
+                    queued.append(repository)
                     self._enqueue(db, "reconcile", str(repository), str(uuid4()), repository)
 
             yield db, wake
-        DBOS.wake_queue(QUEUE)
+        if queued:
+            DBOS.wake_queue(QUEUE)
 
     def _enqueue(self, db: Connection, workflow: str, partition: str, id: str, *arguments: int) -> None:
         self._client.enqueue_in_transaction(
@@ -148,7 +151,7 @@ class Background:
             with self.waking() as (db, wake):
                 for repository in sorted({*due, *(jobs.expire(db, time()) if expired else ())}):
                     wake(repository)
-        elif waiting:
+        if waiting:
             self._look_at_queue()
         if queued:
             self.offers.announce()
@@ -169,10 +172,11 @@ class Background:
         if over:
             DBOS.delete_workflows([workflow.workflow_id for workflow in over])
         tick = int(time() / self._settings.crew_sweep_seconds)
-        with self.waking() as (db, _):
+        with self._engine.begin() as db:
             runners.forget(db, time() - 86_400)
             servers.forget(db, time() - 10 * self._silence)
             self._enqueue(db, "discover", "installations", f"discover-{tick}")
+        self._look_at_queue()
 
     def _prune(self) -> None:
         """In short transactions, so that a large backlog holds up no pass."""

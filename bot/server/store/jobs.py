@@ -1,10 +1,12 @@
 """The job queue: leases that expire, and fencing numbers that refuse a late runner."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
+from functools import cache
+from typing import Any
 
-from sqlalchemy import ColumnElement, Connection, delete, func, insert, select, update
+from sqlalchemy import ColumnElement, Connection, Select, bindparam, delete, func, insert, select, update
 
 from bot.core import job_log
 from bot.core.lifecycle.actions import NewJob
@@ -116,7 +118,7 @@ def last_result(db: Connection, repository: int, prefix: str) -> tuple[float, Jo
 
 
 def any_queued(db: Connection, now: float) -> bool:
-    return db.scalar(select(jobs.c.id).where(_available(now)).limit(1)) is not None
+    return db.scalar(_first(_available), {"now": now}) is not None
 
 
 def lease(
@@ -209,7 +211,7 @@ def finish(db: Connection, id: int, fence: int, result: JobResult, bundle: bytes
 
 
 def any_expired(db: Connection, now: float) -> bool:
-    return db.scalar(select(jobs.c.id).where(_expired(now)).limit(1)) is not None
+    return db.scalar(_first(_expired), {"now": now}) is not None
 
 
 def expire(db: Connection, now: float) -> set[int]:
@@ -270,6 +272,12 @@ def _end(db: Connection, which: ColumnElement[bool], result: JobResult, now: flo
         touched |= set(db.scalars(ending.where(jobs.c.losses < FOLLOW_UPS).values(again)))
     done = ending.values(status=JobStatus.DONE, finished_at=now, result=result.model_dump(mode="json"))
     return touched | set(db.scalars(done.values(cost_usd=result.answer.cost_usd)))
+
+
+@cache
+def _first(condition: Callable[[Any], ColumnElement[bool]]) -> Select[Any]:
+    """Each tick asks, and building a statement takes longer than running it."""
+    return select(jobs.c.id).where(condition(bindparam("now"))).limit(1)
 
 
 def _available(now: float) -> ColumnElement[bool]:

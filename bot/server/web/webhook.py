@@ -10,7 +10,7 @@ import gidgethub
 from gidgethub.sansio import validate_event
 from pydantic import ValidationError
 from werkzeug import Request, Response
-from werkzeug.exceptions import HTTPException, abort
+from werkzeug.exceptions import HTTPException, RequestEntityTooLarge, abort
 
 from bot.server import metrics
 from bot.server.services import Services
@@ -73,6 +73,8 @@ def _verified(request: Request, secret: str) -> tuple[str, str, bytes]:
     )
     try:
         validate_event(body := request.get_data(), signature=signature, secret=secret)
+    except RequestEntityTooLarge:
+        abort(413, f"The delivery is over {MAX_BYTES // 2**20} MB.")
     except gidgethub.ValidationFailure:
         abort(401, "Bad signature: give GitHub and crew the same webhook secret.")
     if request.mimetype == "application/x-www-form-urlencoded":
