@@ -10,6 +10,7 @@ from sqlalchemy import select
 
 from bot.server.github import shapes
 from bot.server.store import events, tables
+from bot.server.web import webhook
 from tests.support.needs import shared
 
 
@@ -46,6 +47,11 @@ def deliver(deployment, body, event="issues", **changed):
 def test_a_bad_delivery_gets_a_4xx_that_names_the_cause(deployment, body, headers, status, cause):
     reply = deliver(deployment, body, **headers)
     assert reply.status_code == status and cause in reply.json()["error"]
+
+
+def test_a_delivery_over_the_limit_is_refused_by_its_stated_length(deployment):
+    reply = deliver(deployment, b"", content_length=str(webhook.MAX_BYTES + 1))
+    assert (reply.status_code, reply.json()) == (413, {"error": "The delivery is over 25 MB."})
 
 
 def test_real_payloads_are_read_as_json_and_as_forms(deployment):
