@@ -48,7 +48,7 @@ def test_trouble_leads_the_page_and_the_report_with_its_remedy(crew, new_page):
     alerts = page.locator("main > section:first-of-type article")
     expect(alerts).to_contain_text(["Start one with crew runner", "give it a valid key", "CREW_LABELS=gpu"])
     expect(alerts.first.get_by_role("link", name=f"issue #{issue}")).to_be_visible()
-    assert "Nothing to do yet" not in page.inner_text("main")
+    expect(page.locator("main")).not_to_contain_text("Nothing to do yet")
     assert_accessible(page)
 
     crew.start_runner(1)

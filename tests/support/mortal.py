@@ -118,6 +118,9 @@ class Foreground(Background):
         with self._engine.begin() as db:
             yield db, lambda repository: repositories.mark_queued(db, repository)
 
+    def _look_at_queue(self):
+        """`live` does so on each round."""
+
     def live(self, server):
         with self._engine.connect() as db:
             known = list(repositories.installed(db))

@@ -3,19 +3,22 @@
 import os
 import shutil
 from collections.abc import Mapping
+from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Protocol
+from typing import Protocol, TypeVar
 
 from pydantic import ValidationError
 
 from bot.core.errors import CrewError
+from bot.core.model import Value
 from bot.core.protocol import MAX_RESULT_BYTES, AgentChoice, Answer, Ending
 from bot.runner.agents.lenient import parse_answer
 from bot.runner.agents.sign_in import is_refusal
 from bot.runner.processes import Exit
 
 MAX_ANSWER_BYTES = MAX_RESULT_BYTES // 4
+_Event = TypeVar("_Event", bound=Value)
 
 
 class AgentUnavailable(CrewError):
@@ -69,6 +72,15 @@ class Agent(Protocol):
 
     def outcome(self, ended: Exit, result_file: Path) -> Outcome:
         """Also called after a time-out, for whatever the agent had said by then."""
+
+
+def events_in(output: str, kind: type[_Event]) -> list[_Event]:
+    """The lines that are JSON of this shape. Programs print other lines among them."""
+    found = []
+    for line in output.split("\n"):
+        with suppress(ValidationError):
+            found.append(kind.model_validate_json(line))
+    return found
 
 
 def failure(ended: Exit) -> str:

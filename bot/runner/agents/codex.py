@@ -2,17 +2,25 @@
 
 import json
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from contextlib import suppress
 from datetime import datetime, timedelta
 from pathlib import Path
 from typing import TypeAlias
 
-from pydantic import ValidationError
-
 from bot.core.model import Value
 from bot.core.protocol import MAX_LOG_CHARACTERS, AgentChoice, Answer, Ending, McpServer
-from bot.runner.agents.base import Call, Launch, Outcome, api_error, failure, launch, program, read_answer
+from bot.runner.agents.base import (
+    Call,
+    Launch,
+    Outcome,
+    api_error,
+    events_in,
+    failure,
+    launch,
+    program,
+    read_answer,
+)
 from bot.runner.processes import Exit
 
 _Setting: TypeAlias = "str | bool | tuple[str, ...] | Mapping[str, _Setting]"
@@ -74,7 +82,7 @@ class Codex:
         return launch(call, command, {"CODEX_API_KEY": key} if key else None)
 
     def outcome(self, ended: Exit, result_file: Path) -> Outcome:
-        events = list(_events(ended.output))
+        events = events_in(ended.output, _Event)
         end = next((event for event in events[::-1] if event.type in ("turn.completed", "turn.failed")), None)
         said = [event.item.text for event in events if event.item.type == "agent_message"]
         summary = said[-1][:MAX_LOG_CHARACTERS] if said and end and end.type == "turn.completed" else ""
@@ -119,9 +127,3 @@ def _toml(value: _Setting) -> str:
     if isinstance(value, Mapping):
         return "{" + ",".join(f"{_toml(key)}={_toml(item)}" for key, item in value.items()) + "}"
     return json.dumps(value, ensure_ascii=False)  # TOML has no escapes for surrogate pairs
-
-
-def _events(output: str) -> Iterator[_Event]:
-    for line in output.split("\n"):
-        with suppress(ValidationError):
-            yield _Event.model_validate_json(line)

@@ -3,13 +3,10 @@
 import json
 import re
 import time
-from collections.abc import Iterator, Mapping
-from contextlib import suppress
+from collections.abc import Mapping
 from dataclasses import replace
 from itertools import takewhile
 from pathlib import Path
-
-from pydantic import ValidationError
 
 from bot.core.model import Value
 from bot.core.protocol import MAX_LOG_CHARACTERS, AgentChoice, Answer, Ending, McpServer
@@ -19,6 +16,7 @@ from bot.runner.agents.base import (
     Launch,
     Outcome,
     api_error,
+    events_in,
     failure,
     launch,
     program,
@@ -83,7 +81,7 @@ class Gemini:
         return launch(replace(call, prompt=_as_text(call.prompt)), command, _ENV | addresses)
 
     def outcome(self, ended: Exit, result_file: Path) -> Outcome:
-        events = list(_events(ended.output))
+        events = events_in(ended.output, _Event)
         result = next((event for event in events[::-1] if event.type == "result"), None)
         summary = _last_words(events) if result and result.status == "success" else ""
         answer, problem = read_answer(result_file, Answer(summary=summary))
@@ -153,9 +151,3 @@ def _last_words(events: list[_Event]) -> str:
     return "".join([event.content for event in latest if event.role == "assistant"][::-1])[
         :MAX_LOG_CHARACTERS
     ]
-
-
-def _events(output: str) -> Iterator[_Event]:
-    for line in output.split("\n"):
-        with suppress(ValidationError):
-            yield _Event.model_validate_json(line)

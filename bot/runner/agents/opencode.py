@@ -1,15 +1,13 @@
 """OpenCode, through its `opencode` program."""
 
 import json
-from collections.abc import Iterator
-from contextlib import suppress
 from pathlib import Path
 
-from pydantic import Field, ValidationError
+from pydantic import Field
 
 from bot.core.model import Value
 from bot.core.protocol import MAX_LOG_CHARACTERS, AgentChoice, Answer, Ending, McpServer
-from bot.runner.agents.base import Call, Launch, Outcome, failure, launch, program, read_answer
+from bot.runner.agents.base import Call, Launch, Outcome, events_in, failure, launch, program, read_answer
 from bot.runner.agents.providers import PROVIDER_VARIABLES, read_record, reported_error, required_model
 from bot.runner.processes import Exit
 
@@ -75,7 +73,7 @@ class Opencode:
         return launch(call, command, env | {"XDG_CONFIG_HOME": str(settings.parent)})
 
     def outcome(self, ended: Exit, result_file: Path) -> Outcome:
-        events = list(_events(read_record(result_file.with_name(_EVENTS))))
+        events = events_in(read_record(result_file.with_name(_EVENTS)), _Event)
         steps = [event.part for event in events if event.type == "step_finish"]
         texts = [event.part.text for event in events if event.type == "text"]
         summary = texts[-1].strip()[:MAX_LOG_CHARACTERS] if texts else ""
@@ -94,9 +92,3 @@ def _server(server: McpServer) -> dict[str, object]:
     if server.url:
         return {"type": "remote", "url": server.url}
     return {"type": "local", "command": [server.command, *server.args]}
-
-
-def _events(record: str) -> Iterator[_Event]:
-    for line in record.split("\n"):
-        with suppress(ValidationError):
-            yield _Event.model_validate_json(line)

@@ -32,8 +32,7 @@ class Wants:
     folders: tuple[str, ...] = ()  # the repository's other packages
 
     def __or__(self, other: "Wants") -> "Wants":
-        pairs = zip(vars(self).values(), vars(other).values(), strict=True)
-        return Wants(*(tuple(dict.fromkeys((*ours, *theirs))) for ours, theirs in pairs))
+        return merged((self, other))
 
 
 def merged(each: Iterable[Wants]) -> Wants:
