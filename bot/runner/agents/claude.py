@@ -2,16 +2,25 @@
 
 import json
 import re
-from contextlib import suppress
 from http import HTTPStatus
 from pathlib import Path
-from typing import Literal, TypeVar
+from typing import Literal
 
-from pydantic import Field, ValidationError
+from pydantic import Field
 
 from bot.core.model import Value
 from bot.core.protocol import MAX_LOG_CHARACTERS, AgentChoice, Answer, Ending, McpServer
-from bot.runner.agents.base import Call, Launch, Outcome, api_error, failure, launch, program, read_answer
+from bot.runner.agents.base import (
+    Call,
+    Launch,
+    Outcome,
+    api_error,
+    events_in,
+    failure,
+    launch,
+    program,
+    read_answer,
+)
 from bot.runner.clouds import CLOUDS
 from bot.runner.processes import Exit
 
@@ -42,9 +51,6 @@ class _LimitEvent(Value):
     rate_limit_info: _Limit
 
 
-_Event = TypeVar("_Event", bound=Value)
-
-
 class Claude:
     variables = (
         *("ANTHROPIC_*", "CLAUDE_CODE_OAUTH_TOKEN", "CLAUDE_CONFIG_DIR", "CLAUDE_CODE_MAX_RETRIES"),
@@ -73,7 +79,7 @@ class Claude:
         return launch(call, command)
 
     def outcome(self, ended: Exit, result_file: Path) -> Outcome:
-        result = _last(_Result, ended.output)
+        result = next(reversed(events_in(ended.output, _Result)), None)
         if not result:
             answer, _ = read_answer(result_file)
             return Outcome(Ending.AGENT_FAILED, f"claude gave no result. {failure(ended)}", answer)
@@ -84,7 +90,7 @@ class Claude:
             return Outcome(Ending.AGENT_FAILED, "claude stopped because the job's budget is spent.", answer)
         if not result.is_error:
             return Outcome(Ending.FINISHED, problem, answer)
-        event = _last(_LimitEvent, ended.output)
+        event = next(reversed(events_in(ended.output, _LimitEvent)), None)
         refusal = event.rate_limit_info if event and event.rate_limit_info.status == "rejected" else None
         status = result.api_error_status
         if status == HTTPStatus.TOO_MANY_REQUESTS or (refusal and status is None):
@@ -97,10 +103,3 @@ def _mcp_entry(server: McpServer) -> dict[str, object]:
     if server.url:
         return {"type": "http", "url": server.url}
     return {"command": server.command, "args": server.args}
-
-
-def _last(kind: type[_Event], output: str) -> _Event | None:
-    for line in reversed(output.split("\n")):
-        with suppress(ValidationError):
-            return kind.model_validate_json(line)
-    return None
