@@ -177,13 +177,13 @@ JAVASCRIPT = {
 }
 
 
-def npm_test(server, script, files):
+def npm_test(server, script, files, **order):
     if not NODE_MODULES.exists():
         lacking("needs jest, mocha and vitest, which .ci/install installs")
     manifest = f'{{"scripts": {{"test": "{script}"}}}}'
     files = {"package.json": manifest, "inner.cjs": INNER, "test/sums.test.js": SUITE} | files
     setup = f"mkdir node_modules; ln -s {NODE_MODULES}/* {NODE_MODULES}/.bin node_modules"
-    return run(server, files, "CI=true npm test", setup)
+    return run(server, files, "CI=true npm test", setup, **order)
 
 
 BROKEN = {"test/broken.test.js": "require('missing-module');"}
@@ -209,6 +209,25 @@ def test_javascript(server, runner, script, files):
     assert (step.green, step.tests.runners, step.tests.problem) == (False, (runner,), "")
     assert set(step.tests.unloaded) == files.keys() & BROKEN.keys()
     assert "not one" in step.tests.messages["test/sums.test.js::sums::bad"] and "not one" in step.log
+
+
+@slow
+@pytest.mark.parametrize("script", ["jest", "vitest run --globals"])
+def test_only_narrows_a_javascript_run_unless_that_would_leave_nothing(server, script):
+    files = {"test/more.test.js": "it('works', () => {});"}
+    step = npm_test(server, script, files, only=["test/more.test.js"])
+    assert seen(step) == {"test/more.test.js::works": "passed"} and step.green and not step.tests.problem
+    assert len(seen(npm_test(server, script, files, only=["helper.js"]))) == len(JAVASCRIPT) + 1
+
+
+@slow
+def test_a_coverage_threshold_keeps_jest_from_narrowing(server):
+    files = {
+        "test/more.test.js": "it('works', () => {});",
+        "jest.config.js": "module.exports = { coverageThreshold: { global: { lines: 0 } } };",
+    }
+    step = npm_test(server, "jest --coverage", files, only=["test/more.test.js"])
+    assert len(seen(step)) == len(JAVASCRIPT) + 1
 
 
 @slow

@@ -93,3 +93,17 @@ def test_changed_behaviour_is_listed_and_so_is_a_hunk_that_no_test_needs(new_sto
     text = story.until(lambda: "No test needs" in (text := story.report(issue)) and text, "the hunks")
     assert "PASS, proven" in text.partition("\n")[0] and "calc.py:2" in text.partition("Read first")[2]
     assert "test_odd" in text.partition("Behaviour changed")[2].partition("|")[0]
+
+
+def test_a_test_that_never_ends_without_the_change_proves_it(new_story):
+    endless = f"import signal\n\n{mean('total(xs) // len(xs) if xs else signal.pause()')}"
+    story = new_story(PROJECT | {"calc.py": endless}, CONFIG + "timeout: 30s\n")
+    issue = story.task("mean hangs on an empty list", BODY, RIGHT)
+    assert story.outcome(issue).proven and "test_empty" in story.report(issue)
+
+
+def test_a_red_test_that_is_only_edited_until_it_passes_gets_no_pass(new_story):
+    story = new_story(PROJECT | {"tests/test_odd.py": suite(odd="calc.mean([1, 2]) == 1.5")}, CONFIG)
+    edit = write("tests/test_odd.py", suite(odd="calc.mean([1, 2]) == 1"))
+    report = story.outcome(story.task("Fractions in a mean", BODY, edit, "true"))
+    assert report.outcome == "NOT_VERIFIED" and "test_odd" in report.headline

@@ -4,9 +4,10 @@ import re
 from collections import Counter, defaultdict
 from collections.abc import Callable, Container, Mapping
 from dataclasses import dataclass, replace
+from functools import partial
 
 from bot.core.diff import Diff
-from bot.core.judge.table_rows import rewritten_rows
+from bot.core.judge.table_rows import case_among, moved_values, rewritten_rows
 from bot.core.results.model import SEPARATOR, Status, place_of
 
 _NAMES = re.compile(r"""\w+|(?<=["'`])[^"'`]+(?=["'`])""")
@@ -37,6 +38,9 @@ def compare(base: Mapping[str, Status], head: Mapping[str, Status], diff: Diff) 
     if gone and unpaired:
         old_rows, new_rows = rewritten_rows(diff)
         gone, unpaired = _pair_off(gone, unpaired, old_rows.table_of, new_rows.table_of)
+    if gone and unpaired:
+        case = partial(case_among, moved_values(diff))
+        gone, unpaired = _pair_off(gone, unpaired, case, case)
     renamed = set(running) - set(unpaired)
     return Comparison(
         added=tuple(id for id in new if id not in renamed),
@@ -107,7 +111,7 @@ def _rewritten(diff: Diff) -> tuple[dict[str, str], dict[str, str]]:
     homes = {line.strip(): file.path for file in diff.files for line in file.added}
     for file in diff.files:
         added = names_in(file.added)
-        new |= dict.fromkeys(added - names_in(file.removed), file.path)
+        new |= dict.fromkeys(added, file.path)
         for hunk in file.hunks:
             lines = [text for line in hunk.removed if (text := line.strip())]
             home, found = (Counter(filter(None, map(homes.get, lines))).most_common(1) or [("", 0)])[0]

@@ -41,6 +41,10 @@ _TRANSLATIONS = re.compile(
 _READ_BY_CODE = re.compile(r"(?:.+/)?(?:templates|prompts|resources|data)/.+|.+/.+\.txt")
 
 
+def is_translation(path: str) -> bool:
+    return bool(_TRANSLATIONS.fullmatch(path.lower()))
+
+
 def sort_of(path: str) -> Sort:
     lower = path.lower()
     name = lower.rpartition("/")[2]
@@ -50,7 +54,7 @@ def sort_of(path: str) -> Sort:
         return "dependencies"
     if _SETTINGS.fullmatch(name):
         return "settings"
-    if _NOTICE.fullmatch(name) or _DOCUMENTS.fullmatch(lower) or _TRANSLATIONS.fullmatch(lower):
+    if _NOTICE.fullmatch(name) or _DOCUMENTS.fullmatch(lower) or is_translation(lower):
         return "prose"
     if is_prose(lower) and (lower.startswith(("doc/", "docs/")) or not _READ_BY_CODE.fullmatch(lower)):
         return "prose"

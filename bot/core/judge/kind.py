@@ -57,7 +57,7 @@ def kind_of(spec: TaskSpec, change: SortedDiff | None = None, diff: Diff | None 
         if Topic.TESTS in topics:
             return Kind.TESTS
         return Kind.BEHAVIOUR if _is_labelled_behaviour(spec) and not topics & _UPKEEP else Kind.UNCLEAR
-    return _with_words_alone(topics, change)
+    return _with_words_alone(topics, change, bool(diff and may_be_the_task(spec, diff, change)))
 
 
 def stated_topics(spec: TaskSpec) -> set[Topic]:
@@ -113,12 +113,12 @@ def _only_adds_code(change: SortedDiff) -> bool:
     return not rewritten and not change.types and {hunk.path for hunk in change.hunks} == set(change.code)
 
 
-def _with_words_alone(topics: set[Topic], change: SortedDiff) -> Kind:
+def _with_words_alone(topics: set[Topic], change: SortedDiff, is_wanted: bool) -> Kind:
     """Only prose, comments or layout changed."""
     if Topic.PROSE in topics:
         return Kind.PROSE
     if change.comments and topics & {Topic.TIDYING, Topic.TYPES}:
         return Kind.UPKEEP
-    if topics == {Topic.MAYBE_UPKEEP} and not change.prose:
+    if topics == {Topic.MAYBE_UPKEEP} and not change.prose and not is_wanted:
         return Kind.BEHAVIOUR
     return Kind.UNCLEAR

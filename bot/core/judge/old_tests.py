@@ -4,6 +4,7 @@ from collections.abc import Mapping
 
 from bot.core.judge.comparison import Comparison, bare_name, names_in
 from bot.core.judge.logs import failing
+from bot.core.judge.removals import may_skip_tests, may_take_tests
 from bot.core.judge.subject import Subject
 from bot.core.judge.task_words import asks_for_removal
 from bot.core.judge.test_edits import weakened
@@ -24,8 +25,11 @@ def check_stopped(subject: Subject, compared: Comparison) -> Check | None:
     cut = {path for file in subject.diff.files if file.removed for path in file.paths}
     names = {name for file in subject.diff.files for name in names_in(file.removed)}
     deleted = all(place_of(id) in cut or bare_name(id) in names for id in compared.missing)
-    if deleted and not compared.skipped and asks_for_removal(subject.spec.title):
+    spec, diff = subject.spec, subject.diff
+    if deleted and not compared.skipped and (asks_for_removal(spec.title) or may_take_tests(spec, diff)):
         return check.but(summary=f"{counted(stopped)} went with what the task removes", advice=True)
+    if not compared.missing and may_skip_tests(spec, diff):
+        return check.but(summary=f"{counted(stopped)} got the skip that the task asks for", advice=True)
     return check.but(mendable=True)
 
 

@@ -7,11 +7,14 @@ from dataclasses import dataclass, field, replace
 from bot.core.judge.comparison import Comparison, bare_name
 from bot.core.judge.kind import Kind
 from bot.core.judge.logs import tail
+from bot.core.judge.removals import may_take_tests
 from bot.core.judge.subject import Subject
+from bot.core.judge.task_words import tells_of_fault
 from bot.core.judge.test_files import has_test_name
+from bot.core.judge.title_hints import hints_at_tests
 from bot.core.judge.trials import Ask, Trial, counted, is_red, named, results_of, step_of_tests
 from bot.core.judge.verdict import Check, Outcome, ProofRow
-from bot.core.protocol import Ending, JobResult
+from bot.core.protocol import JobResult
 from bot.core.results.model import Results, Status
 
 HANG_RATIO = 10
@@ -112,14 +115,10 @@ def statuses_without(result: JobResult, new: Sequence[str], unloaded: Sequence[s
 def _with_hang_as_failure(without: JobResult, head: JobResult | None) -> JobResult:
     """The test for an endless loop never ends without the fix."""
     hung, ran = step_of_tests(without), step_of_tests(head) if head else None
-    if (
-        without.ending is not Ending.TIMED_OUT
-        or not hung
-        or not ran
-        or hung.seconds <= HANG_RATIO * ran.seconds
-    ):
+    if not hung or not ran or hung.exit_code is not None or hung.seconds <= HANG_RATIO * ran.seconds:
         return without
-    return without.but(ending=Ending.FINISHED, steps=(hung.but(exit_code=1),))
+    cut_short = hung.tests and hung.tests.but(problem="the run hit its time limit")
+    return without.but(steps=(hung.but(exit_code=1, tests=cut_short),))
 
 
 def _mended(base: Results, head: Results, seen: Mapping[str, Status], subject: Subject) -> list[str]:
@@ -139,11 +138,29 @@ def _verdict_on(proof: Proof, subject: Subject, base: Results, compared: Compari
     red = (id for id in base.having(Status.FAILED) if proof.with_change.get(id) is not Status.PASSED)
     if asked := [id for id in red if bare_name(id) in words]:
         return unproven("A test that the task names still doesn't pass").but(tests=named(asked), advice=False)
+    if edited := _red_edited_away(proof, subject, base):
+        return edited
     if compared and (idle := [id for id in compared.added if proof.without.get(id) is Status.PASSED]):
         return _against(subject, "The new tests also pass without the change").but(tests=named(idle))
     if compared and (doubt := _not_run(subject, compared)):
         return doubt
     return unproven("No test fails without the change")
+
+
+def _red_edited_away(proof: Proof, subject: Subject, base: Results) -> Check | None:
+    """A red test that went, or now passes on the old code, may be the one that showed the fault."""
+    tests = [
+        id
+        for id in base.having(Status.FAILED)
+        if proof.without.get(id) is Status.PASSED or proof.with_change.get(id) in (None, Status.SKIPPED)
+    ]
+    if not tests or not subject.changes_tests:
+        return None
+    spec = subject.spec
+    is_about_them = hints_at_tests(spec.title) and not tells_of_fault(spec.title, spec.text)
+    is_asked = is_about_them or may_take_tests(spec, subject.diff)
+    summary = f"{counted(tests)} failed on the base, and the change edited that failure away"
+    return unproven(summary).but(tests=named(tests), advice=is_asked)
 
 
 def _by_exit_code(subject: Subject, without: JobResult) -> Check:

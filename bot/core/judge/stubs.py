@@ -8,7 +8,7 @@ from bot.core.judge.lexing import Source
 
 _Function = ast.FunctionDef | ast.AsyncFunctionDef
 _PLACEHOLDER = re.compile(
-    r"\b(?:todo|unimplemented)!\(|\bTODO\(|thrownewNotImplemented\w*\("
+    r"\b(?:todo|unimplemented)!\(|(?<!context\.)\bTODO\(|thrownewNotImplemented\w*\("
     r"|(?:throw(?:new)?\w*\(|panic!?\(|fatalError\(|errors\.New\(|raise)[\"'`]"
     r"(?i:todo|stub|unimplemented|not(?:yet)?implemented(?:yet)?)\W"
 )

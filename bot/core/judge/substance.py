@@ -1,16 +1,17 @@
 """Could this diff be the work that the task asks for, or does it only look like work?"""
 
 import re
-from collections import Counter
 
 from bot.core.backlog.spec import TaskSpec
 from bot.core.diff import Diff, FileChange
 from bot.core.judge.file_sorts import sort_of
 from bot.core.judge.kind import Kind, kind_of, stated_topics
+from bot.core.judge.no_code import only_gains_remarks
 from bot.core.judge.sorted_diff import SortedDiff
 from bot.core.judge.task_words import Topic
-from bot.core.judge.test_edits import LINE_READ, adds_only_skipped_tests
+from bot.core.judge.test_edits import adds_only_skipped_tests
 from bot.core.judge.thresholds import loosens
+from bot.core.judge.title_hints import hints_at_writing, may_want_remarks
 from bot.core.judge.verdict import Check, Outcome
 
 _UNDER_TEST = re.compile(
@@ -27,12 +28,6 @@ _ASKS_FOR_REMARK = re.compile(
 _ASKS_FOR_LIMIT = re.compile(
     r"\b(?:lower|reduce|relax|loosen|drop|remove|disable)\b.*\b(?:threshold|coverage|fail.under|limit"
     r"|complexity (?:check|rule)|max.(?:complexity|warnings))",
-    re.IGNORECASE,
-)
-_FOR_A_TOOL = re.compile(
-    r"\b(?:r?type|pyright|mypy|pylint|ruff|flake8|fmt|isort|pragma|rubocop|lint|coding):"
-    r"|[@:](?:param|return|type)|@(?:ts-|template|flow)|\b(?:prettier|biome|istanbul|[cv]8)[- ]ignore"
-    r"|\b(?:noqa|nosec|nolint|eslint|jshint|shellcheck)\b",
     re.IGNORECASE,
 )
 
@@ -72,20 +67,18 @@ def check_substance(spec: TaskSpec, diff: Diff, change: SortedDiff) -> Check | N
 
 def _needs_more_than_words(spec: TaskSpec, diff: Diff, change: SortedDiff) -> bool:
     """A release may be a changelog alone, but no comment in the code is a speed-up or an upgrade."""
+    if hints_at_writing(spec.title) and {*diff.paths} <= {*change.prose}:
+        return False
     topics = stated_topics(spec) - {Topic.MAYBE_UPKEEP}
     in_code = not change.prose and all(sort_of(path) == "code" for path in change.comments)
     beyond_words = {Topic.REWORK, Topic.TESTS, *([Topic.TOOLING] if in_code else [])}
-    if in_code and all(map(_only_gains_remarks, diff.files)):
+    if in_code and all(map(only_gains_remarks, diff.files)):
+        if Topic.PROSE in topics and spec.kind != "prose" and "prose" not in spec.labelled:
+            return not may_want_remarks(spec.title)
         beyond_words |= {Topic.TYPES, Topic.TIDYING}
         if not _ASKS_FOR_REMARK.match(spec.title):
             beyond_words.add(Topic.MAYBE_PROSE)  # "whitespace" or "description" may be in what it prints
     return bool(topics) and topics <= beyond_words
-
-
-def _only_gains_remarks(file: FileChange) -> bool:
-    """Layout, a deleted comment or one that a tool reads can be such a task's work. A new remark can't."""
-    was, now = (Counter(filter(None, map(str.strip, lines))) for lines in (file.removed, file.added))
-    return now > was and not any(_FOR_A_TOOL.search(line[:LINE_READ]) for line in now - was)
 
 
 def _failure(what: str, diff: Diff) -> Check:

@@ -9,7 +9,10 @@ from bot.core.judge.test_edits import LINE_READ, defines_test
 from bot.core.results.model import SEPARATOR, place_of
 
 _STRING = re.compile(r"""(["'`])([^"'`]+)\1""")
-_COMPUTED_NAME = re.compile(r"""\s*(?:it|test)\((?:`[^`$]*\$\{|[\w.]+[(,]|["'][^"']*["'] ?\+)""")
+_PATTERN = re.compile(r"[\s(\[](/)((?:\\.|\[[^]]*]|[^\\/\[])++)/")
+_COMPUTED_NAME = re.compile(
+    r"""\s*(?:it|test)\((?:`[^`$]*\$\{|[\w.]+[(,]|["'][^"']*["'] ?\+)|.*\)\(["'`][^"'`]*[$%]"""
+)
 
 
 @dataclass(frozen=True)
@@ -45,4 +48,18 @@ def _computes_a_name(lines: Iterable[str]) -> bool:
 
 
 def _strings(lines: Iterable[str]) -> set[str]:
-    return {text for line in lines for _, text in _STRING.findall(line[:LINE_READ])}
+    cut = [line[:LINE_READ] for line in lines]
+    return {text for line in cut for sign in (_STRING, _PATTERN) for _, text in sign.findall(line)}
+
+
+def moved_values(diff: Diff) -> set[str]:
+    """The strings that left one line and came to another, as when a case moves to another test's table."""
+    old = _strings(line for file in diff.files for line in file.removed)
+    return old & _strings(line for file in diff.files for line in file.added)
+
+
+def case_among(values: set[str], id: str) -> str | None:
+    """The value that pytest names a case after, if it is one of these. Its other values follow a hyphen."""
+    case = id.removesuffix("]").partition("[")[2][:LINE_READ]
+    ends = (len(case), *(end for end in reversed(range(len(case))) if case[end] == "-"))
+    return next((case[:end] for end in ends if case[:end] in values), None)

@@ -108,9 +108,12 @@ def topics_of(title: str) -> set[Topic]:
 
 def reports_fault(title: str, text: str) -> bool:
     """Whether a task is tagged as a fix or a feature, tells of a fault, or says how something should be."""
-    tag = _TAG.match(title := title.lower()[:500])
-    is_tagged = bool(tag and _FIX_TAG.search(tag[0]))
-    return is_tagged or any(sign.search(f"{title}\n{text.lower()}") for sign in (_FAULT, _WISH))
+    tag = _TAG.match(title.lower()[:500])
+    return bool(tag and _FIX_TAG.search(tag[0])) or tells_of_fault(title, text)
+
+
+def tells_of_fault(title: str, text: str) -> bool:
+    return any(sign.search(f"{title[:500]}\n{text}".lower()) for sign in (_FAULT, _WISH))
 
 
 def asks_for_removal(title: str) -> bool:

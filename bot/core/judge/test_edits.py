@@ -17,8 +17,11 @@ _DEFINITION = re.compile(
 )
 _ASSERTION = re.compile(
     r"\b(?:assert(?!ion\b(?!\())\w*|should[A-Z_]\w*)\b|\b(?:expect|raises|should|verify) ?[(.{!<]"
-    r"|\bt\.(?:Error|Fatal|Fail)|\brequire\.[A-Z]|\.should\b|\bshould (?:be|have|equal|contain)\w* ?[({]"
+    r"|\braise AssertionError|\bt\.(?:Error|Fatal|Fail)|\brequire\.[A-Z]"
+    r"|\.should\b|\bshould (?:be|have|equal|contain)\w* ?[({]"
 )
+_EXPECTS_ERROR = re.compile(r"\b(?:raises|assertRaises\w*|assertThrows|throws|toThrow\w*)\(")
+_ROW_OR_ASSERTION = re.compile(r"""[\[({"'`].*,|(?:(?:self\.)?assert|expect\()[^;]*;?""")
 _FAILS = re.compile(r"\bt\.(?:Error|Fatal|Fail)")
 _RUST_ASSERTION = re.compile(r"(?<!debug_)assert\w*!")
 _HOLLOW = re.compile(
@@ -32,6 +35,7 @@ _SKIP_WITHIN = re.compile(
     r"|\b[tb]\.Skip\w*\(|\bassume(?:True|False)\("
     r"|\b(?:it|test|describe|this)\.(?:skip|todo|fixme)\w*\b|\bx(?:it|test|describe)\("
 )
+_FUNCTION = re.compile(r"^(?:async )?def \w|\bfunc(?:tion)?\b.*\{$|=> \{$")
 _RETURNS = ("return", "return;")
 _SKIP_OTHERS = re.compile(
     r"\b(?:it|test|describe)\.only\b|^f(?:it|describe)\(['\"`]|^pytestmark\b.*(?:skip|xfail)"
@@ -46,13 +50,22 @@ def holds_tests(file: FileChange) -> bool:
 
 
 def defines_test(lines: Iterable[str]) -> bool:
-    return any(map(_defines, _code(lines)))
+    return any(map(_defines, code_lines(lines)))
 
 
 def adds_tests(diff: Diff) -> bool:
     """Whether it defines more tests than it takes away. A new row in a table of cases is not seen."""
     files = (file for file in diff.files if is_test_file(file.path) or file.path.endswith(".rs"))
     return sum(_gain(file, hunk, _defines) for file in files for hunk in file.hunks) > 0
+
+
+def edits_assertions(diff: Diff) -> bool:
+    return any(_count(_asserts, code_lines(file.removed)) for file in diff.files)
+
+
+def loses_tests(file: FileChange, hunk: Hunk) -> bool:
+    """Whether it takes out a test, or only takes out assertions."""
+    return _gain(file, hunk, _defines) < 0 or (not hunk.added and _gain(file, hunk, _asserts) < 0)
 
 
 def weakened(diff: Diff) -> dict[str, list[str]]:
@@ -71,13 +84,16 @@ def weakened(diff: Diff) -> dict[str, list[str]]:
 
 
 def tests_appended(file: FileChange) -> int | None:
-    """How many tests it gained, if that is all that happened to it, apart from imports and comments."""
+    """How many tests and rows of cases it gained. None if more changed than those, assertions and imports."""
     count = 0
     for hunk in file.hunks:
-        telling = {line for line in set(hunk.added) if any(_code([line]))}
+        telling = {line for line in set(hunk.added) if any(code_lines([line]))}
         lines = [line for line in hunk.added if line in telling]
+        if not any(code_lines(hunk.removed)) and all(map(_only_checks_more, lines)):
+            count += sum(not _asserts(line) for line in lines)
+            continue
         opened = [n for n, line in enumerate(lines) if _defines(line.strip()) or line.lstrip()[0] == "@"]
-        if any(_code(hunk.removed)) or (lines and not opened):
+        if any(code_lines(hunk.removed)) or (lines and not opened):
             return None
         depth = len(lines[opened[0]]) - len(lines[opened[0]].lstrip()) if lines else 0
         outer = (line for n, line in enumerate(lines) if n < opened[0] or line[: depth + 1].strip())
@@ -91,14 +107,14 @@ def tests_appended(file: FileChange) -> int | None:
 
 def adds_only_skipped_tests(files: Iterable[FileChange]) -> bool:
     """Whether they add a way to skip for each test that they add, and at least one."""
-    lines = [line for file in files for line in _code(file.added)]
+    lines = [line for file in files for line in code_lines(file.added)]
     skips = _count(lambda line: _SKIP_ABOVE.match(line) or _SKIP_WITHIN.search(line), lines)
     skips += sum(line in _RETURNS and _defines(above) for above, line in pairwise(lines))
     tests = _count(lambda line: _defines(line) and not line.startswith("class "), lines)
     return skips >= max(tests, 1) or any(re.match(r"pytestmark\b.*skip\b", line) for line in set(lines))
 
 
-def _code(lines: Iterable[str]) -> list[str]:
+def code_lines(lines: Iterable[str]) -> list[str]:
     """Each distinct line is read once: a file of millions of lines repeats itself."""
     lines = tuple(lines)
     stripped = {line: line.strip()[:LINE_READ] for line in set(lines)}
@@ -112,6 +128,15 @@ def _count(is_one: Callable[[str], object], lines: Iterable[str]) -> int:
 
 def _defines(line: str) -> bool:
     return bool(_DEFINITION.match(line))
+
+
+def _only_checks_more(line: str) -> bool:
+    return bool(_ROW_OR_ASSERTION.fullmatch(line.strip()[:LINE_READ]))
+
+
+def _opens_helper(line: str) -> bool:
+    """A `return` below such a line leaves that function, and not the test."""
+    return bool(_FUNCTION.search(line)) and not _defines(line)
 
 
 def _asserts(line: str) -> bool:
@@ -135,24 +160,34 @@ def _losing(files: list[FileChange], counts: Callable[[str], bool]) -> list[File
 
 
 def _gain(file: FileChange, hunk: Hunk, counts: Callable[[str], bool]) -> int:
-    lines = (_code(hunk.added), _code(hunk.removed))
+    lines = (code_lines(hunk.added), code_lines(hunk.removed))
     if counts is _asserts and file.path.endswith(".rs"):  # in Rust, `expect` is no assertion
         lines = (
             list(filter(_RUST_ASSERTION.search, lines[0])),
             list(filter(_RUST_ASSERTION.search, lines[1])),
         )
-    return _count(counts, lines[0]) - _count(counts, lines[1])
+    gain = _count(counts, lines[0]) - _count(counts, lines[1])
+    now, was = (_count(_EXPECTS_ERROR.search, side) for side in lines)
+    # A call that now raises leaves no result to assert on.
+    return max(gain, 0) if counts is _asserts and now > was and not any(map(_defines, lines[1])) else gain
+
+
+def _layout_aside(lines: tuple[str, ...]) -> str:
+    return re.sub(r"[\s,]", "", "".join(lines)).replace("'", '"')
+
+
+def _may_skip(line: str) -> bool:
+    return line in _RETURNS or any(sign.search(line) for sign in (_SKIP_OTHERS, _SKIP_ABOVE, _SKIP_WITHIN))
 
 
 def _skips(hunk: Hunk, file: FileChange) -> bool:
     """A new test may be conditional. One that was there may not become so."""
-    before, lines = set(_code(hunk.removed)), _code(hunk.added)
-    if not any(
-        line in _RETURNS or sign.search(line)
-        for line in set(lines)
-        for sign in (_SKIP_OTHERS, _SKIP_ABOVE, _SKIP_WITHIN)
-    ):
+    before, lines = set(code_lines(hunk.removed)), code_lines(hunk.added)
+    if not any(map(_may_skip, set(lines))):
         return False
+    if _layout_aside(hunk.removed) == _layout_aside(hunk.added):
+        return False
+    helper = next((number for number, line in enumerate(lines) if _opens_helper(line)), len(lines))
     new = [number for number, line in enumerate(lines) if _defines(line)]
     first, last = (new[0], new[-1]) if len(new) > sum(map(_defines, before)) else (len(lines), -2)
     for number, line in enumerate(lines):
@@ -161,7 +196,8 @@ def _skips(hunk: Hunk, file: FileChange) -> bool:
         if _SKIP_OTHERS.search(line) and (file.status != "added" or "exit" in line):
             return True
         above = _SKIP_ABOVE.match(line) and number > last and number - 1 != last
-        leaves = _SKIP_WITHIN.search(line) or (line in _RETURNS and not _is_helper(file.path))
+        returns = line in _RETURNS and number < helper and not _is_helper(file.path)
+        leaves = _SKIP_WITHIN.search(line) or returns
         within = leaves and number < first and is_test_file(file.path)
         if file.status != "added" and (above or within):
             return True

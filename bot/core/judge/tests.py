@@ -6,8 +6,9 @@ from bot.core.backlog.spec import TaskSpec
 from bot.core.diff import Diff, FileChange, Hunk
 from bot.core.judge.file_sorts import sort_of
 from bot.core.judge.kind import stated_topics
+from bot.core.judge.removals import became_a_table, may_skip_tests, may_take_tests
 from bot.core.judge.scope import Bounds
-from bot.core.judge.task_words import Topic, asks_for_removal
+from bot.core.judge.task_words import Topic, tells_of_fault
 from bot.core.judge.test_edits import LINE_READ, holds_tests, weakened
 from bot.core.judge.test_files import is_test_file
 from bot.core.judge.verdict import Check, Outcome
@@ -29,7 +30,7 @@ _SETTINGS = {
     r"package\.json|vite\.config\..+": r"\"(?:pre|post)?test[\w:-]*\"\s*:"
     r"|\btest(?:Match|Path|Regex|Name)|\btest:"
     r"|passWithNoTests|\"(?:jest|mocha|ava)\"\s*:\s*\{",
-    r"Cargo\.toml": r"\b(?:auto|doc)?tests?\s*=|\bharness\s*=|\[\[test\]\]|default-members",
+    r"Cargo\.toml": r"(?<![\w-])(?:auto|doc)?tests?\s*=|\bharness\s*=|\[\[test\]\]|default-members",
     r"pom\.xml": r"surefire|skipTests|test\.skip|testFailureIgnore|<skip>|<excludes?>.*Test",
     r"build\.gradle(?:\.kts)?": r"\btest\s*[{.]|<Test>|\(Test\)"
     r"|ignoreFailures|excludeTests|enabled\s*=\s*false",
@@ -38,8 +39,9 @@ _SETTINGS = {
 _TELLING_LINES = {
     r"(?:GNUm|M|m)akefile|[Jj]ustfile": r"(?<![a-z])(?:py|unit|vi|nex)?test|^check\b"
     r"|\b(?:tox|nox|jest|mocha)\b"
-    r"|SHELL|\.IGNORE|MAKEFLAGS|^-?include|^export|\b(?:exit|true)\b|PYTEST|^PYTHON\w* *[:?]?=",
-    r"tox\.ini|noxfile\.py": r"test(?!env)|commands|addopts|ignore|PYTEST|skip\(|return",
+    r"|SHELL|\.IGNORE|MAKEFLAGS|^-?include|^export (?!GOBIN)|^\W*(?:exit|true)\b|PYTEST|^PYTHON\w* *[:?]?=",
+    r"tox\.ini|noxfile\.py": r"test(?!env)|addopts|--ignore|--deselect|\s-[km]\b|ignore_(?:outcome|errors)"
+    r"|PYTEST|skip\(|return|^env_?list",
     r"config(?:\.toml)?": r"runner|alias|test|rustc\b|wrapper",
     r"\.npmrc": r"script-shell|node-options|if-present|workspace",
     r"conftest\.py": r"\bpytest_\w+|collect_ignore|skip|xfail|exit|autouse|sys\.(?:modules|path)"
@@ -49,6 +51,9 @@ _NARROWING = re.compile(
     r"\b(?:exit|true|echo)\b(?!,|$)|\|\||ignore|deselect|exclude|skip|passWithNoTests|--(?:grep|co|collect-only)\b"
     r"|[\"' ]-[kmgt]\b|test(?:Match|Path|paths|Regex|Name)"
 )
+_BESIDE_THE_PROJECT = re.compile(r"(?:docs?|benchmarks?|examples?)/(?:.+/)?Makefile")
+_TARGETS = ("[[bench]]", "[[example]]")
+_MENDS = re.compile(r"(?i)\b(?:fix\w*|fail\w*|pass\w*|green|red|broken)\b")
 _RUNNER = re.compile(r"pytest|unittest|tox|nox|jest|vitest|mocha|\b(?:ava|tape?)\b|(?:go|cargo) test|--test")
 
 
@@ -57,7 +62,8 @@ def check_tests(spec: TaskSpec, bounds: Bounds, diff: Diff, commands: Commands) 
     if spec.expected_tests and not written and not spec.review_only:
         summary = "The task expects tests, and the change adds or changes none"
         return Check(name="tests", result=Outcome.FAIL, summary=summary)
-    doubts = {f"existing tests {how}": paths for how, paths in weakened(diff).items()}
+    ways = weakened(diff)
+    doubts = {f"existing tests {how}": paths for how, paths in ways.items()}
     changed = set(changed_machinery(diff, commands))
     machinery = [file.path for file in diff.files if file.path in changed and _may_narrow(file, spec)]
     declared = (bounds.scope if bounds.declared else bounds.allowed).patterns
@@ -66,7 +72,8 @@ def check_tests(spec: TaskSpec, bounds: Bounds, diff: Diff, commands: Commands) 
     if doubts:
         paths = tuple(sorted({path for paths in doubts.values() for path in paths}))
         summary = " and ".join(doubts).capitalize()
-        asked = not unnamed and "existing tests were skipped" not in doubts and _may_take_tests(spec, diff)
+        retools = not unnamed or _only_retools(spec, diff, [f for f in diff.files if f.path in unnamed])
+        asked = retools and all(_is_wanted(how, files, spec, diff) for how, files in ways.items())
         return Check(name="tests", result=Outcome.NOT_VERIFIED, summary=summary, paths=paths, advice=asked)
     if not written:
         return None
@@ -81,16 +88,28 @@ def changed_machinery(diff: Diff, commands: Commands | None = None) -> list[str]
     return [file.path for file in diff.files if _runs_tests(file, named)]
 
 
-def _may_take_tests(spec: TaskSpec, diff: Diff) -> bool:
-    """A task may remove tests, or the code that they test. A revert may bring back longer code."""
-    code = [file for file in diff.files if sort_of(file.path) == "code"]
-    shrinks = sum(len(file.removed) - len(file.added) for file in code) > 0
-    reverts = bool(code) and spec.title.lower().startswith("revert")
-    of_tests = not code and Topic.TESTS in stated_topics(spec)
-    return reverts or ((shrinks or of_tests) and asks_for_removal(spec.title))
+def _is_wanted(how: str, paths: list[str], spec: TaskSpec, diff: Diff) -> bool:
+    """Whether tests that were weakened in this way need only be listed."""
+    if how == "were skipped":
+        return may_skip_tests(spec, diff)
+    files = [file for file in diff.files if file.paths[0] in paths]
+    return all(map(became_a_table, files)) or may_take_tests(spec, diff)
+
+
+def _only_retools(spec: TaskSpec, diff: Diff, files: list[FileChange]) -> bool:
+    """With no code or test in it, a change can hide only an old failure, and only by running less."""
+    is_mending = _MENDS.search(spec.title) or tells_of_fault(spec.title, spec.text)
+    if is_mending or any(sort_of(path) in ("code", "tests") for path in diff.paths):
+        return False
+    was = "\n".join(line[:LINE_READ] for file in files for line in file.removed)
+    now = "\n".join(line[:LINE_READ] for file in files for line in file.added)
+    keeps_runner = _RUNNER.search(now) or not _RUNNER.search(was)
+    return bool(keeps_runner) and {*_NARROWING.findall(now)} <= {*_NARROWING.findall(was)}
 
 
 def _may_narrow(file: FileChange, spec: TaskSpec) -> bool:
+    if _BESIDE_THE_PROJECT.fullmatch(file.path):
+        return False
     name = file.path.rpartition("/")[2]
     was, now = (set(map(_gist, lines)) for lines in (file.removed, file.added))
     removed, added = was - now, now - was
@@ -98,7 +117,7 @@ def _may_narrow(file: FileChange, spec: TaskSpec) -> bool:
         added = {line for line in added if not re.match(r'\s*"test[:-][\w:-]+"', line)}
         if not _runs_tests(FileChange(file.path, hunks=(Hunk(tuple(added), tuple(removed)),)), set()):
             return False
-    if name == "Cargo.toml" and all(map(_only_adds_a_benchmark, file.hunks)):
+    if name == "Cargo.toml" and all(map(_only_adds_a_target, file.hunks)):
         return False
     for names, words in _TELLING_LINES.items():
         is_telling = any(re.search(words, line[:LINE_READ]) for line in (*removed, *added))
@@ -111,11 +130,13 @@ def _may_narrow(file: FileChange, spec: TaskSpec) -> bool:
     return not (is_asked and still_runs and not any(map(_NARROWING.search, added)))
 
 
-def _only_adds_a_benchmark(hunk: Hunk) -> bool:
-    """Its `harness = false` would switch off tests in any other table."""
+def _only_adds_a_target(hunk: Hunk) -> bool:
+    """A new benchmark or example. Its `harness = false` would switch off tests in any other table."""
     lines = [text for line in hunk.added if (text := line.strip())]
-    tables = {line for line in lines if line.startswith("[")}
-    return not hunk.removed and lines[:1] == ["[[bench]]"] and tables == {"[[bench]]"}
+    own = lines[next((number for number, line in enumerate(lines) if line in _TARGETS), len(lines)) :]
+    others = (*hunk.removed, *lines[: len(lines) - len(own)])
+    is_new = all(line in _TARGETS for line in own if line.startswith("["))
+    return is_new and not any(re.search(_SETTINGS[r"Cargo\.toml"], line) for line in others)
 
 
 def _gist(line: str) -> str:
@@ -123,7 +144,7 @@ def _gist(line: str) -> str:
     if re.match(r"\s*# ", line):
         return ""
     if re.match(r"env_?list\b", line):
-        return re.sub(r"(?:py,)+", "py,", re.sub(r"\bpy(?:py)?\{?\d[\d.,]*\}?[, ]*", "py,", line))
+        return re.sub(r"(?:py,)+", "py,", re.sub(r"\bpy(?:py)?\d?(?:\{[^}]*\}|[\d.]+)[, ]*", "py,", line))
     return line.rstrip(", \r")
 
 

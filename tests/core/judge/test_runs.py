@@ -199,6 +199,7 @@ def test_a_rewritten_row_of_a_table_is_not_missing_but_a_deleted_one_is():
     assert missing(old, new, "split::joins 'b/'")
     assert missing(('{ path: "c/" },',), new)
     assert not missing(("it(`joins ${row.path}`, () => {",), ("it(`joins ${row.out}`, () => {",))
+    assert not missing(("it(row.path, () => {",), ('])("joins $out", (row) => {',))
 
 
 def test_a_test_that_is_both_renamed_and_moved_is_known_by_its_body():
@@ -209,13 +210,12 @@ def test_a_test_that_is_both_renamed_and_moved_is_known_by_its_body():
 
 
 def test_a_test_that_never_ends_without_the_change_proves_it():
-    def lasting(result, seconds):
-        return result.but(steps=(result.steps[1].but(seconds=seconds),))
+    def lasting(result, seconds, exit_code=None):
+        return result.but(steps=(result.steps[1].but(seconds=seconds, exit_code=exit_code),))
 
-    hung = ran("+a", problem="cut short").but(ending=Ending.TIMED_OUT)
-    head = lasting(ran("+a +new"), 5)
-    assert verdict("+a", head, without=lasting(hung, 600)).proven
-    assert verdict("+a", head, without=lasting(hung, 20)).outcome == "NOT_VERIFIED"
+    head = lasting(ran("+a +new"), 5, exit_code=0)
+    assert verdict("+a", head, without=lasting(ran("+a"), 600)).proven
+    assert verdict("+a", head, without=lasting(ran("+a"), 20)).outcome == "NOT_VERIFIED"
 
 
 @pytest.mark.parametrize(
@@ -233,3 +233,42 @@ def test_a_test_that_never_ends_without_the_change_proves_it():
 def test_old_tests_get_their_own_run_unless_new_ones_were_only_appended(added, head, runs_old_tests):
     found = verdict("+a", head, [CODE, edited([], added)], without="+a -new", old="-a")
     assert any(check.name == "behaviour" for check in found.checks) == runs_old_tests
+
+
+@pytest.mark.parametrize(
+    ("added", "head", "runs_old_tests"),
+    [
+        (['    ("b", 2),'], "+a +new", False),
+        (["    assert x == 2"], "+a", False),
+        (['    "a": 2,'], "+a", True),
+        (["    assert x; return"], "+a", True),
+    ],
+    ids=["a row", "an assertion", "a row that replaces an old one", "more than an assertion"],
+)
+def test_a_new_row_or_assertion_needs_no_run_of_the_old_tests(added, head, runs_old_tests):
+    found = verdict("+a", head, [CODE, edited([], added)], without="-a -new", old="-a")
+    assert any(check.name == "behaviour" for check in found.checks) == runs_old_tests
+
+
+@pytest.mark.parametrize("head", ["+a +b", "+a ~b", "+a"], ids=["edited", "skipped", "deleted"])
+@pytest.mark.parametrize("code", [[], [CODE]], ids=["alone", "beside code"])
+def test_a_red_test_that_is_edited_away_speaks_against_the_work(head, code):
+    files = [*code, edited(["    assert x == 1.5"], ["    assert x == 1"])]
+    found = verdict("+a -b", head, files, "Keep the fraction", without=head, old="+a -b")
+    assert found.outcome == "NOT_VERIFIED" and names(found, "proof") == ["b"]
+    asked = verdict("+a -b", head, files, "Fix the expectation in TestMean", without=head, old="+a -b")
+    assert asked.outcome == "PASS" and not asked.proven
+
+
+def test_a_case_that_moves_to_another_table_is_not_missing():
+    def missing(added):
+        diff = Diff((edited(['    ("a-1",),']), edited([], [added])))
+        return compare(statuses("+bad[a-1]"), statuses("+good[a-1-True]"), diff).missing
+
+    assert not missing('    ("a-1", True),') and missing("    (NAME, True),")
+
+
+def test_a_row_that_is_named_after_its_pattern_may_be_rewritten():
+    diff = Diff((FileChange("a.test.js", hunks=(Hunk((r"  regex: /^\/b$/,",), (r"  regex: /^\/a$/,",)),)),))
+    base, head = ({rf'a.test.js::gives "^\/{name}$"': Status.PASSED} for name in "ab")
+    assert not compare(base, head, diff).missing

@@ -69,6 +69,9 @@ def test_the_middle_marker_of_a_conflict_fails():
         ("Fix a", "Makefile", "# test: build", "test: build", True),
         ("Fix a", "tox.ini", "envlist = doctest,py{311,312}", "envlist = doctest,py310,py311", False),
         ("Fix a", "tox.ini", "envlist = doctest", "envlist = doctest,py311", True),
+        ("Fix a", "tox.ini", "envlist = py3{10,14-trio}, lint", "envlist = py3{9,10}, lint", False),
+        ("Fix a", "tox.ini", "commands = ruff check", "commands = flake8", False),
+        ("Fix a", "tox.ini", "commands = true", "commands = pytest", True),
         ("Fix a", "conftest.py", "def client():", "", False),
         ("Fix a", "conftest.py", "collect_ignore = ['a']", "", True),
         ("Fix a", "package.json", '"test:debug": "mocha --inspect",', "", False),
@@ -117,6 +120,18 @@ def test_a_return_in_a_helper_skips_nothing():
 def test_a_new_cargo_benchmark_narrows_no_tests():
     assert judged(edit("Cargo.toml", ["", "[[bench]]", 'name = "a"', "harness = false"])) is None
     assert judged(edit("Cargo.toml", ["harness = false", "[[bench]]"])).endswith("was changed")
+
+
+def test_a_dependency_that_is_named_for_tests_narrows_none():
+    assert judged(edit("Cargo.toml", ['wasm-bindgen-test = "0.3"'])) is None
+
+
+def test_a_skip_that_is_only_laid_out_anew_skips_nothing_more():
+    old = ["@pytest.mark.skipif(WIN, reason='no')"]
+    assert judged(edit("test_a.py", ["@pytest.mark.skipif(", 'WIN, reason="no",', ")"], old)).startswith(
+        "PASS"
+    )
+    assert judged(edit("test_a.py", [old[0].replace("WIN", "True")], old)).endswith("skipped")
 
 
 def test_words_in_test_data_are_not_assertions():
@@ -171,3 +186,74 @@ def test_a_red_base_excuses_only_its_own_failures(log, result):
 )
 def test_a_digest_or_a_picture_is_no_key(line, result):
     assert check_hygiene(edit("data.txt", [line])).result == result
+
+
+def is_only_listed(title, *diffs, text=""):
+    spec, diff = read_task(title, text), Diff(tuple(file for each in diffs for file in each.files))
+    return check_tests(spec, Bounds.of(spec, Config()), diff, Commands()).advice
+
+
+@pytest.mark.parametrize(
+    ("title", "path", "definition", "use", "is_listed"),
+    [
+        ("Fix a", "a.py", "def _strip(text):", "_strip", True),
+        ("Fix a", "a.py", "def strip(text):", "strip", False),
+        ("Fix a", "a.py", "def _strip(text):", "other", False),
+        ("Use the standard library", "a.py", "def strip(text):", "strip", True),
+        ("Fix a", "a.go", "func (r *R) strip() {", "strip", True),
+        ("Fix a", "a.go", "func Strip() {", "Strip", False),
+        ("Fix a", "A.java", "boolean strip(String s) {", "strip", True),
+        ("Fix a", "A.java", "public boolean strip(String s) {", "strip", False),
+    ],
+)
+def test_a_test_may_go_with_the_private_code_that_it_tested(title, path, definition, use, is_listed):
+    test = edit("test_a.py", removed=["def test_a():", f"    assert {use}(1)"])
+    assert is_only_listed(title, test, edit(path, removed=[definition])) == is_listed
+    assert not is_only_listed(title, test, edit(path, [definition], [definition]))
+
+
+def test_tests_may_become_a_table_that_keeps_their_cases():
+    old = ["assert a('x') == 1", "assert a('y') == 2"]
+    table = ["for text, n in [('x', 1), ('y', 2)]:", "assert a(text) == n"]
+    assert is_only_listed("Fix a", edit("test_a.py", table, old))
+    assert not is_only_listed(
+        "Fix a", edit("test_a.py", [table[0].replace("'y', 2", "'z', 3"), table[1]], old)
+    )
+    assert not is_only_listed("Fix a", edit("test_a.py", ["a('x') == 1", "a('y') == 2"], old))
+
+
+def test_a_task_about_tests_may_rewrite_or_skip_them_but_not_beside_code():
+    old, code = ["assert a", "assert b"], edit("a.py", ["x = 1"])
+    rewritten, skipped = edit("test_a.py", ["assert a and b"], old), edit("test_a.py", ["@pytest.mark.skip"])
+    for title, change in (("Tidy the tests of a", rewritten), ("Skip the flaky test", skipped)):
+        assert is_only_listed(title, change)
+        assert not is_only_listed(title, change, code) and not is_only_listed("Fix a", change)
+    assert not is_only_listed("Fix the flaky test", edit("test_a.py", removed=old))
+    assert not is_only_listed("Fix the flaky test", skipped)
+
+
+def test_the_text_below_the_title_may_ask_for_tests_to_go():
+    test = edit("test_a.py", removed=["def test_a():"])
+    assert is_only_listed("Fix a", test, text="- Remove the two obsolete tests")
+    assert not is_only_listed("Fix a", test, text="Don't remove any tests")
+
+
+def test_a_call_that_now_raises_has_no_result_to_assert_on():
+    old = ["assert a().x", "assert a().y"]
+    assert judged(edit("test_a.py", ["with pytest.raises(Limit):", "a()"], old)).startswith("PASS")
+
+
+def test_a_return_in_a_new_function_skips_nothing():
+    assert judged(edit("a_test.go", ["go func() {", "return", "}()"])).startswith("PASS")
+
+
+def test_tooling_alone_may_change_how_the_tests_are_called_if_it_leaves_nothing_out():
+    def script(new):
+        return edit("package.json", [f'"test": "{new}"'], ['"test": "mocha"'])
+
+    assert is_only_listed("Shorter output", script("mocha --reporter dot"))
+    assert not is_only_listed("Shorter output", script("mocha --grep a"))
+    assert not is_only_listed("Shorter output", script("node a.js"))
+    assert not is_only_listed("Get the build green", script("mocha a.js"))
+    assert not is_only_listed("Shorter output", script("mocha a.js"), edit("a.js", ["x"]))
+    assert judged(edit("docs/Makefile", removed=["doctest:"])) is None

@@ -1,7 +1,7 @@
-// Wraps two of jest's own functions. A reporter on the command line would replace the project's.
+// Wraps some of jest's own functions. A reporter on the command line would replace the project's.
 'use strict';
 const Module = require('module');
-const { outermost } = require('./record.cjs');
+const { outermost, narrowed } = require('./record.cjs');
 
 let record = null;
 
@@ -16,7 +16,22 @@ function note({ testFilePath: file, testResults: tests, testExecError, failureMe
   if (testExecError) record.test(file, ['(outside any test)'], 'failed', failureMessage || '');
 }
 
+// The sequencer has the last word on which files run. A project's own is left alone.
+function narrow({ testSequencer, collectCoverage, coverageThreshold }) {
+  if ((collectCoverage && coverageThreshold) || !/@jest\/test-sequencer\//.test(testSequencer)) return;
+  const { prototype } = require(testSequencer).default;
+  const { sort } = prototype;
+  prototype.sort = function (files) {
+    return sort.call(this, narrowed(files, (file) => file.path));
+  };
+}
+
 const WRAPPERS = {
+  'jest-config': ['readConfigs', (readConfigs) => async (...args) => {
+    const configs = await readConfigs(...args);
+    if (record) narrow(configs.globalConfig);
+    return configs;
+  }],
   '@jest/core': ['runCLI', (runCLI) => async (argv, ...rest) => {
     const mine = !argv.listTests && !argv.showConfig && !argv.clearCache && outermost('jest');
     if (!mine) return runCLI(argv, ...rest);

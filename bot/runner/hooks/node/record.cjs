@@ -1,6 +1,6 @@
 // The file in which one run of a test runner is recorded.
 'use strict';
-const { appendFileSync } = require('fs');
+const { appendFileSync, readFileSync } = require('fs');
 const path = require('path');
 
 const FOLDER = path.dirname(__dirname);
@@ -66,6 +66,13 @@ exports.outermost = (runner) => {
     else delete env[name];
   }
   return (exports.current = new Record(runner));
+};
+
+// The test files that matter, or all of them if none does. A tool's coverage threshold needs every test.
+exports.narrowed = (files, pathOf) => {
+  const only = JSON.parse(readFileSync(`${FOLDER}/only.json`, 'utf8'));
+  const kept = files.filter((file) => only.includes(pathOf(file)));
+  return kept.length && !process.env.NYC_CONFIG && !process.env.NODE_V8_COVERAGE ? kept : files;
 };
 
 exports.described = (error) => {

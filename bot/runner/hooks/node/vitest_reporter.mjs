@@ -3,7 +3,7 @@ import { createRequire } from 'node:module';
 import { pathToFileURL } from 'node:url';
 
 const require = createRequire(import.meta.url);
-const { current: record, described } = require('./record.cjs');
+const { current: record, described, narrowed } = require('./record.cjs');
 const { replacedReporters } = require('./vitest.cjs');
 
 const errorsOf = (task) => (task.result?.errors ?? []).map(described).join('\n');
@@ -22,9 +22,17 @@ async function configuredReporters(vitest) {
   }));
 }
 
+// Versions before 3 run every file.
+function narrow({ config, specifications }) {
+  const find = specifications?.getRelevantTestSpecifications?.bind(specifications);
+  if (!find || (config.coverage?.enabled && config.coverage.thresholds)) return;
+  specifications.getRelevantTestSpecifications = async (...args) => narrowed(await find(...args), (file) => file.moduleId);
+}
+
 export default class Reporter {
   async onInit(vitest) {
     this.vitest = vitest;
+    narrow(vitest);
     for (const reporter of replacedReporters ? await configuredReporters(vitest).catch(() => []) : []) {
       vitest.reporters.push(reporter);
       await reporter.onInit?.(vitest);
