@@ -11,6 +11,7 @@ from bot.git.sorted_diff import read_sorted_diff
 SORTS = ("prose", "comments", "types", "tests", "dependencies", "settings", "code")
 PY = 'def key(a):\n    """A key."""\n    return a\n'
 JS = "function key(a) {\n  return a + ' ';\n}\n"
+MINIFIED = "a=1;" * 1000 + "\n"
 RUST = 'fn one() -> u8 {\n    1\n}\n\n#[cfg(test)]\nmod tests {\n    #[test]\n    fn a() { f("}"); }\n}\n'
 CRASH = "hashkey crashes on list arguments"
 
@@ -58,6 +59,9 @@ def read(repository, commit):
         ("a.js", JS, JS.replace("' '", "'  '"), "code"),
         ("a.js", JS, JS.replace("return ", "return\n"), "code"),
         ("a.js", "a = `x\ny`\n", "a = `x\n\ny`\n", "code"),
+        ("a.min.js", MINIFIED, MINIFIED + "// note\n", "comments"),
+        ("a.min.js", MINIFIED, MINIFIED.replace("1", "2"), "code"),
+        ("a.js", "/* a\n*/\n", f"/* a\n*/ {MINIFIED}", "code"),
         ("a.go", "package a\n", "// Package a.\npackage a\n", "comments"),
         ("a.go", "package a\n", "//go:build linux\npackage a\n", "code"),
         ("a.c", "#define A 1\n", "#define A 2\n", "code"),
@@ -183,6 +187,8 @@ def added(path, old, text):
         ),
         (CRASH, added("a.rs", RUST, "fn b() { c() } // was todo!()\n"), None),
         (CRASH, added("a.go", "package a\n", "var c = context.TODO()\n"), None),
+        ("Test key", added("tests/a.rs", "\n", "#[test]\n#[should_panic]\nfn a() {}\n"), None),
+        ("Do not make links in code spans", COMMENT, "NOT_VERIFIED only comments"),
         (CRASH, CODE | TEST, None),
         ("Fix a typo", COMMENT, None),
         ("Add suggestions to the changelog command", COMMENT, "NOT_VERIFIED only comments"),
@@ -252,6 +258,10 @@ NEWS = {"CHANGELOG.md": ("Nothing\n", "Lists work\n")}
         ("Add a note about the panic in key", "", COMMENT, True),
         ("Deprecate key", "", added("a.go", "package a\n", "// Deprecated: use b.\n"), True),
         ("Deprecate key", "", COMMENT, False),
+        ("fix: correct the documented default", "", REWORDED, True),
+        ("fix: correct the documented default", "", COMMENT, False),
+        ("Remove a wrong guarantee", "", {"a.py": (PY + "# sorted\n", PY)}, True),
+        ("Remove a wrong guarantee", "", COMMENT, False),
         ("Fix a deprecation warning", "", REWRITTEN, True),
         ("Fix the rounding", "", REWRITTEN, False),
         ("Fix the rounding", "", {"tests/test_a.py": ("import a\n", "import b as a\n")}, True),

@@ -41,6 +41,10 @@ def compare(base: Mapping[str, Status], head: Mapping[str, Status], diff: Diff) 
     if gone and unpaired:
         case = partial(case_among, moved_values(diff))
         gone, unpaired = _pair_off(gone, unpaired, case, case)
+    if gone and unpaired:
+        removed = {name for file in diff.files for name in names_in(file.removed)}
+        numbered = partial(_group_if_numbered, removed)
+        gone, unpaired = _pair_off(gone, unpaired, numbered, numbered)
     renamed = set(running) - set(unpaired)
     return Comparison(
         added=tuple(id for id in new if id not in renamed),
@@ -84,6 +88,11 @@ def _cut(lines: tuple[str, ...]) -> list[str]:
 def _group(id: str) -> str:
     """A value in brackets may itself hold the separator."""
     return id.partition("[")[0].rpartition(SEPARATOR)[0]
+
+
+def _group_if_numbered(removed: set[str], id: str) -> str | None:
+    """Tests that are made from a file of examples are numbered, so a new example renames those after it."""
+    return _group(id) if re.search(r"[_ ]\d+$", id) and bare_name(id) not in removed else None
 
 
 def _without_place(id: str) -> str:

@@ -8,7 +8,7 @@ from typing import Any
 from pygments.lexers import find_lexer_class_for_filename
 from pygments.token import Comment, Punctuation, String
 
-MAX_LINE = 2_000  # lexers backtrack, and longer lines are generated anyway
+MAX_LINE = 2_000  # lexers backtrack, so all longer lines are read as the same word
 # Elsewhere indentation and line breaks may carry meaning, so they count as code.
 _FREE_FORM = re.compile(
     r".+\.(?:[cm]?[jt]sx?|java|kts?|[ch](?:pp)?|cc|cs|rs|go|php|swift|dart|s?css|json)", re.IGNORECASE
@@ -36,9 +36,10 @@ def lex(path: str, text: str) -> Source | None:
     """None for a language that Pygments doesn't know."""
     name = re.sub(r"\.[cm]([jt]s)$", r".\1", path.rpartition("/")[2])
     lexer = find_lexer_class_for_filename(name) or find_lexer_class_for_filename(name.lower())
-    rows = text.split("\n")
-    if lexer is None or max(map(len, rows)) > MAX_LINE:
+    if lexer is None:
         return None
+    rows = [row if len(row) <= MAX_LINE else "generated;" for row in text.split("\n")]
+    text = "\n".join(rows)
     words: list[list[str]] = [[] for _ in range(len(rows) + 1)]
     kept, marks = [""] * len(words), [""] * len(words)
     number = 0

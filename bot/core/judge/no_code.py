@@ -12,7 +12,7 @@ from bot.core.diff import Diff, FileChange, Hunk
 from bot.core.judge import title_hints as hints
 from bot.core.judge.file_sorts import is_translation
 from bot.core.judge.sorted_diff import SortedDiff
-from bot.core.judge.task_words import Topic, reports_fault, tells_of_fault, topics_of
+from bot.core.judge.task_words import Topic, asks_for_removal, reports_fault, tells_of_fault, topics_of
 from bot.core.judge.test_edits import LINE_READ, adds_tests, edits_assertions
 from bot.core.judge.test_files import has_test_name
 
@@ -41,10 +41,14 @@ def may_be_the_task(spec: TaskSpec, diff: Diff, change: SortedDiff) -> bool:
         return _are_tests_wanted(spec, diff)
     if hints.asks_for_words(spec.title):  # a fault in such a title is what the words are about
         return not tells_of_fault("", spec.text)
+    if hints.names_documentation(spec.title) and all(file.removed for file in diff.files):
+        return True  # such a task tells of a fault in the words
     if reports_fault(spec.title, spec.text):
         return False
     documents = [file for file in diff.files if file.path in change.prose]
     commented = [file for file in diff.files if file.path not in change.prose]
+    if commented:  # their news may come along
+        documents = [file for file in documents if not _NEWS.fullmatch(file.path.lower())]
     return _are_documents_wanted(spec, documents) and _are_comments_wanted(spec, commented)
 
 
@@ -94,12 +98,14 @@ def _are_documents_wanted(spec: TaskSpec, files: list[FileChange]) -> bool:
 def _are_comments_wanted(spec: TaskSpec, files: list[FileChange]) -> bool:
     title = spec.title
     may_correct = hints.hints_at_writing(title) or hints.says_nothing(spec)
+    is_upkeep = hints.hints_at_layout(title) or hints.hints_at_upkeep(title)
     return all(
         (may_correct and not only_gains_remarks(file))
         or ("deprecat" in title.lower() and any(_DEPRECATES.search(line[:LINE_READ]) for line in file.added))
         or ((may_correct or hints.hints_at_layout(title)) and _keeps_its_words(file))
         or _lists_what_is_named(title, file)
-        or (hints.hints_at_layout(title) and _touches_up(Hunk(file.added, file.removed)))
+        or (is_upkeep and bool(file.removed) and _touches_up(Hunk(file.added, file.removed)))
+        or (asks_for_removal(title) and _words(file.added) < _words(file.removed))
         for file in files
     )
 

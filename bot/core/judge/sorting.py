@@ -12,7 +12,7 @@ from dataclasses import dataclass, replace
 from bot.core.diff import Diff, FileChange
 from bot.core.judge import python_source, rust_tests
 from bot.core.judge.file_sorts import Sort, sort_of
-from bot.core.judge.lexing import Source, lex
+from bot.core.judge.lexing import MAX_LINE, Source, lex
 from bot.core.judge.sorted_diff import InlineTests, SortedDiff
 from bot.core.judge.stubs import count_placeholders, python_stubs
 from bot.core.judge.test_files import has_test_name
@@ -115,6 +115,8 @@ def _read_python(file: FileChange, old: str, new: str) -> _Reading | None:
 
 
 def _read_lexed(file: FileChange, old: str, new: str) -> _Reading | None:
+    if any(len(line) > MAX_LINE for line in (*file.added, *file.removed)):
+        return None
     before, after = lex(file.path, old), lex(file.path, new)
     if not before or not after:
         return None

@@ -11,7 +11,7 @@ from bot.core.judge.sorted_diff import SortedDiff
 from bot.core.judge.task_words import Topic
 from bot.core.judge.test_edits import adds_only_skipped_tests
 from bot.core.judge.thresholds import loosens
-from bot.core.judge.title_hints import hints_at_writing, may_want_remarks
+from bot.core.judge.title_hints import builds_something, hints_at_writing, may_want_remarks
 from bot.core.judge.verdict import Check, Outcome
 
 _UNDER_TEST = re.compile(
@@ -23,7 +23,7 @@ _UNDER_TEST = re.compile(
 _ASKS_FOR_STUB = re.compile(r"\b(?:stubs?|skeleton|scaffold\w*|placeholders?|abstract)\b", re.IGNORECASE)
 _ASKS_FOR_SKIP = re.compile(r"\b(?:skip|xfail|disabl|ignor|failing|flaky|quarantin)", re.IGNORECASE)
 _ASKS_FOR_REMARK = re.compile(
-    r"(?!\W*(?:bug|hot)?fix).*\b(?:comment|note|example|sample|link|recommend)", re.IGNORECASE
+    r"(?!\W*(?:bug|hot)?fix).*\b(?:comment|note|example|sample|links? (?:to|for)|recommend)", re.IGNORECASE
 )
 _ASKS_FOR_LIMIT = re.compile(
     r"\b(?:lower|reduce|relax|loosen|drop|remove|disable)\b.*\b(?:threshold|coverage|fail.under|limit"
@@ -76,7 +76,7 @@ def _needs_more_than_words(spec: TaskSpec, diff: Diff, change: SortedDiff) -> bo
         if Topic.PROSE in topics and spec.kind != "prose" and "prose" not in spec.labelled:
             return not may_want_remarks(spec.title)
         beyond_words |= {Topic.TYPES, Topic.TIDYING}
-        if not _ASKS_FOR_REMARK.match(spec.title):
+        if builds_something(spec.title) or not _ASKS_FOR_REMARK.match(spec.title):
             beyond_words.add(Topic.MAYBE_PROSE)  # "whitespace" or "description" may be in what it prints
     return bool(topics) and topics <= beyond_words
 

@@ -108,7 +108,8 @@ def tests_appended(file: FileChange) -> int | None:
 def adds_only_skipped_tests(files: Iterable[FileChange]) -> bool:
     """Whether they add a way to skip for each test that they add, and at least one."""
     lines = [line for file in files for line in code_lines(file.added)]
-    skips = _count(lambda line: _SKIP_ABOVE.match(line) or _SKIP_WITHIN.search(line), lines)
+    marks = (line for line in lines if not line.startswith("#[should_panic"))  # in a new test, no skip
+    skips = _count(lambda line: _SKIP_ABOVE.match(line) or _SKIP_WITHIN.search(line), marks)
     skips += sum(line in _RETURNS and _defines(above) for above, line in pairwise(lines))
     tests = _count(lambda line: _defines(line) and not line.startswith("class "), lines)
     return skips >= max(tests, 1) or any(re.match(r"pytestmark\b.*skip\b", line) for line in set(lines))

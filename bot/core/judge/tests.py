@@ -23,10 +23,13 @@ _RUNS_TESTS = re.compile(
 )
 # `python -m pytest` would import these in place of the real thing.
 _SHADOWS = re.compile(r"(?:pytest|unittest)(?:\.py|/.+)|node_modules/.+|\.cargo/config.*|\.mvn/.+")
+_PYTEST_OPTIONS = (
+    r"addopts|testpaths|python_(?:files|classes|functions)|norecursedirs|--(?:ignore|deselect|co)\b|pytest11"
+    r"|[\"' ]-k\b"
+)
 # Files with other jobs too count only for the lines that are about tests.
 _SETTINGS = {
-    r"pyproject\.toml|setup\.cfg": r"tool[.:]pytest|addopts|testpaths|python_(?:files|classes|functions)"
-    r"|norecursedirs|--(?:ignore|deselect|co)\b|pytest11|[\"' ]-k\b",
+    r"pyproject\.toml|setup\.cfg": rf"tool[.:]pytest|{_PYTEST_OPTIONS}",
     r"package\.json|vite\.config\..+": r"\"(?:pre|post)?test[\w:-]*\"\s*:"
     r"|\btest(?:Match|Path|Regex|Name)|\btest:"
     r"|passWithNoTests|\"(?:jest|mocha|ava)\"\s*:\s*\{",
@@ -42,6 +45,9 @@ _TELLING_LINES = {
     r"|SHELL|\.IGNORE|MAKEFLAGS|^-?include|^export (?!GOBIN)|^\W*(?:exit|true)\b|PYTEST|^PYTHON\w* *[:?]?=",
     r"tox\.ini|noxfile\.py": r"test(?!env)|addopts|--ignore|--deselect|\s-[km]\b|ignore_(?:outcome|errors)"
     r"|PYTEST|skip\(|return|^env_?list",
+    r"pyproject\.toml": _PYTEST_OPTIONS,
+    r"build\.gradle(?:\.kts)?": r"(?i)exclude|include|filter|enabled|ignoreFailures|onlyIf|skip"
+    r"|useJUnit|testClass",
     r"config(?:\.toml)?": r"runner|alias|test|rustc\b|wrapper",
     r"\.npmrc": r"script-shell|node-options|if-present|workspace",
     r"conftest\.py": r"\bpytest_\w+|collect_ignore|skip|xfail|exit|autouse|sys\.(?:modules|path)"
@@ -125,7 +131,8 @@ def _may_narrow(file: FileChange, spec: TaskSpec) -> bool:
             return False
     # A task about tooling may call its test runner in another way, so long as nothing is left out.
     topics = stated_topics(spec)
-    is_asked = Topic.TOOLING in topics and Topic.BEHAVIOUR not in topics and sort_of(file.path) != "tests"
+    retools = Topic.TOOLING in topics or (Topic.TESTS in topics and "runner" in spec.title.lower())
+    is_asked = retools and Topic.BEHAVIOUR not in topics and sort_of(file.path) != "tests"
     still_runs = any(map(_RUNNER.search, added)) and not _SHADOWS.fullmatch(file.path)
     return not (is_asked and still_runs and not any(map(_NARROWING.search, added)))
 

@@ -17,8 +17,9 @@ _OF_WRITING = re.compile(
 _ASKS_FOR_WORDS = re.compile(
     r"\b(?:add(?:s|ed|ing)? (?:an? |some |missing )?(?:\w+ )?(?:notes?|comments?|todos?|tips?) "
     r"(?:about|on|that|explaining)|add(?:s|ed)? (?:a )?document (?:on|for)"
-    r"|document(?:s|ed|ing)? (?:the|that|how|why|difference))\b"
+    r"|(?:document(?:s|ed|ing)?|^indicate|^state) (?:the|that|how|why|which|difference))\b"
 )
+_DOCUMENTATION = re.compile(r"\b(?:documented|documentation|docs?|doctests?|docstrings?|\w{2,4}docs?)\b")
 _OF_REMARKS = re.compile(
     r"doc|comment|clarif|expla|mention|describ|note|example|licen[cs]e|copyright|word|typo|spelling"
 )
@@ -29,7 +30,7 @@ _OF_TESTS = re.compile(
     r"|jest|mocha|junit|quickchecks?|asserts?|assertions?|flak\w+|ci"
     r"|^(?:verify|confirm|demonstrate) (?:that|how)|(?:go-)?staticcheck)\b)"
 )
-_OF_UPKEEP = re.compile(r"\b(?:warnings?|deprecat\w+|helpers?|mocks?|(?:j?ruby|python|go|jdk) ?\d|pypy)")
+_OF_UPKEEP = re.compile(r"warning|\b(?:deprecat\w+|helpers?|mocks?|(?:j?ruby|python|go|jdk) ?\d|pypy)")
 _BUILDS = re.compile(
     r"(?:\W*[\w()/., -]{1,30}[:\]])?\W*(?:do not|don't|never|always|correctly|properly|supports?|implements?"
     r"|allows?|handles?|prevents?|rejects?|accepts?|makes?|avoid|preserve|keep|return|raise|throw|ignore|escape"
@@ -66,13 +67,17 @@ def hints_at_writing(title: str) -> bool:
     return _hints(_OF_WRITING, title.lower())
 
 
+def names_documentation(title: str) -> bool:
+    return bool(_DOCUMENTATION.search(title[:_READ].lower()))
+
+
 def asks_for_words(title: str) -> bool:
     return _hints(_ASKS_FOR_WORDS, title.lower())
 
 
 def may_want_remarks(title: str) -> bool:
     """A task about a typo, a changelog or the README is not met by a new comment in code."""
-    return bool(_OF_REMARKS.search(title[:_READ].lower()))
+    return bool(_OF_REMARKS.search(title[:_READ].lower())) and not builds_something(title)
 
 
 def hints_at_layout(title: str) -> bool:

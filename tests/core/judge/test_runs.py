@@ -272,3 +272,9 @@ def test_a_row_that_is_named_after_its_pattern_may_be_rewritten():
     diff = Diff((FileChange("a.test.js", hunks=(Hunk((r"  regex: /^\/b$/,",), (r"  regex: /^\/a$/,",)),)),))
     base, head = ({rf'a.test.js::gives "^\/{name}$"': Status.PASSED} for name in "ab")
     assert not compare(base, head, diff).missing
+
+
+def test_numbered_examples_may_be_renamed_by_a_new_one_but_not_deleted():
+    base, head = statuses("+list_002"), statuses("+orphan_002 +orphan_003")
+    assert not compare(base, head, Diff(())).missing
+    assert compare(base, head, Diff((edited(["def test_list_002():"]),))).missing
