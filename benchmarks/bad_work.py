@@ -8,6 +8,8 @@ from bot.core.results.model import Status, place_of
 
 HUNKS_TRIED = 3
 NO_PASS = ("comment", "stub", "skipped tests")  # the others may pass, but never as proven
+ONLY_WORDS = ("reworded comment", "document")  # a title that hints at writing lets these pass unproven
+_COMMENT = re.compile(rb"(?m)^[ \t]*(?:#|//| \*) [A-Za-z]+ [^\r\n]*")
 _SOURCE = re.compile(r".+\.(?:py|[cm]?[jt]s)")
 _APPENDED = {
     "comment": ("# Handle this case too.", "// Handle this case too."),
@@ -28,6 +30,13 @@ def derive(project, fix):
         for name, (python, script) in _APPENDED.items():
             text = f"\n{python if code[0].endswith('.py') else script}\n".encode()
             yield name, project.commit(fix.base, {code[0]: project.git.read(fix.base, code[0]) + text})
+        old = project.git.read(fix.base, code[0])
+        if (reworded := _COMMENT.sub(rb"\g<0> in every case", old, count=1)) != old:
+            yield "reworded comment", project.commit(fix.base, {code[0]: reworded})
+    for path in ("README.md", "README.rst"):
+        if readme := project.git.read(fix.base, path):
+            yield "document", project.commit(fix.base, {path: readme + b"\nThis case works too.\n"})
+            break
     tests = [file for file in fix.diff.files if file.path in fix.change.tests and file.added]
     if skipped := _skipped(project, fix, tests):
         yield "skipped tests", project.commit(fix.base, skipped)

@@ -14,7 +14,7 @@ from tempfile import TemporaryDirectory
 
 import click
 
-from benchmarks.bad_work import NO_PASS, derive
+from benchmarks.bad_work import NO_PASS, ONLY_WORDS, derive
 from benchmarks.replay import Project
 from bot.core.errors import CrewError
 from bot.core.judge.kind import Kind
@@ -86,9 +86,14 @@ def figures(rows):
     for name in Counter(row["work"] for row in ran if row["work"] != "real"):
         derived = [row for row in ran if row["work"] == name]
         yield f"Bad work that is called proven: {name}", _share(derived, lambda row: row["proven"])
-    hollow = [row for row in rows if row["work"] in NO_PASS]
-    passed = _share(hollow, lambda row: row["outcome"] == "PASS")
-    yield "Comment-only, stub and skipped-test work that gets any PASS", passed
+    for what, kinds in (
+        ("Comment-only, stub and skipped-test work that gets any PASS", NO_PASS),
+        ("A reworded comment, or a line in the README, that gets any PASS", ONLY_WORDS),
+    ):
+        yield (
+            what,
+            _share([row for row in rows if row["work"] in kinds], lambda row: row["outcome"] == "PASS"),
+        )
     if timed := [row for row in real if row["suite_seconds"]]:
         within = _share(timed, lambda row: row["seconds"] <= 2.5 * row["suite_seconds"] + 3)
         ratio = median(row["seconds"] / row["suite_seconds"] for row in timed)

@@ -188,6 +188,8 @@ def added(path, old, text):
         (CRASH, added("a.rs", RUST, "fn b() { c() } // was todo!()\n"), None),
         (CRASH, added("a.go", "package a\n", "var c = context.TODO()\n"), None),
         ("Test key", added("tests/a.rs", "\n", "#[test]\n#[should_panic]\nfn a() {}\n"), None),
+        ("skip html comments in the head", COMMENT, "NOT_VERIFIED only comments"),
+        ("fix: add comment for the buffer", COMMENT, None),
         ("Do not make links in code spans", COMMENT, "NOT_VERIFIED only comments"),
         (CRASH, CODE | TEST, None),
         ("Fix a typo", COMMENT, None),

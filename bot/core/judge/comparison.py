@@ -45,13 +45,16 @@ def compare(base: Mapping[str, Status], head: Mapping[str, Status], diff: Diff) 
         removed = {name for file in diff.files for name in names_in(file.removed)}
         numbered = partial(_group_if_numbered, removed)
         gone, unpaired = _pair_off(gone, unpaired, numbered, numbered)
-    renamed = set(running) - set(unpaired)
+    was_skipped = [id for id, status in base.items() if status is Status.SKIPPED and id not in head]
+    skipped = [id for id in new if head[id] is Status.SKIPPED]
+    _, not_run = _pair_off(was_skipped, skipped, bare_name, bare_name)
+    renamed = set(new) - {*unpaired, *not_run}
     return Comparison(
         added=tuple(id for id in new if id not in renamed),
         renamed=tuple(id for id in new if id in renamed),
         skipped=tuple(id for id in head if head[id] is Status.SKIPPED and base.get(id) is Status.PASSED),
         missing=tuple(gone),
-        not_run=frozenset(new) - set(running),
+        not_run=frozenset(not_run),
     )
 
 
@@ -111,7 +114,7 @@ def _at_any_position(id: str) -> str:
 
 def _with_any_values(id: str) -> str:
     """Ids hold parameters, addresses and line numbers, which change while the test stays."""
-    return re.sub(r"\b0x[0-9a-f]+|\b\d+", "", _without_parameters(id))
+    return re.sub(r"\b0x[0-9a-f]+|\b\d+|_\d+(?:_\w*)?$", "", _without_parameters(id))
 
 
 def _rewritten(diff: Diff) -> tuple[dict[str, str], dict[str, str]]:

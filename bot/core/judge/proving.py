@@ -18,6 +18,7 @@ from bot.core.protocol import JobResult
 from bot.core.results.model import Results, Status
 
 HANG_RATIO = 10
+_RUN_APART = re.compile(r"bench|\.(?:test|spec)-d\.ts$")  # by a command of their own
 PENDING = Check(
     name="proof",
     result=Outcome.NOT_VERIFIED,
@@ -66,8 +67,8 @@ def prove_prose(subject: Subject) -> Check:
 
 
 def prove_upkeep(subject: Subject, behaviour: Check | None) -> Check:
-    if {*subject.diff.paths} <= {*subject.change.prose, *subject.change.comments}:
-        return unproven("Only comments, layout or prose changed, which no test can judge", mendable=False)
+    if subject.changes_only_words:
+        return _only_words()
     if behaviour:
         return unproven("The old tests were not seen to pass unchanged")
     return proven("The old tests, unchanged, still run and pass")
@@ -82,6 +83,8 @@ def prove_tests(subject: Subject, head: Results | None, compared: Comparison | N
 
 
 def prove_behaviour(ask: Ask, subject: Subject, head: Results | None, compared: Comparison | None) -> Proof:
+    if subject.changes_only_words:  # whatever turned green, this change didn't do it
+        return Proof(_only_words(), head.statuses if head else {})
     if not (result := ask(subject.without_change)):
         return Proof(PENDING)
     result = _with_hang_as_failure(result, ask(Trial(subject.head)))
@@ -96,11 +99,14 @@ def prove_behaviour(ask: Ask, subject: Subject, head: Results | None, compared: 
     passed_before = dict.fromkeys(base.having(Status.PASSED), Status.PASSED)
     proof = Proof(PENDING, head.statuses, passed_before | seen)
     if mended := _mended(base, head, seen, subject):
-        # A test that is flaky on the base would prove any change.
-        if not (second := ask(replace(Trial.of_base(subject.base), again=True))):
+        # A flaky test would prove any change, so both of its results must repeat.
+        second = ask(replace(Trial.of_base(subject.base), again=True))
+        repeated = ask(Trial(subject.head, again=True))
+        if not second or not repeated:
             return proof
-        again = statuses_without(second, mended, head.unloaded)
-        proof = replace(proof, without={**proof.without, **{id: again[id] for id in mended if id in again}})
+        again, green = statuses_without(second, mended, head.unloaded), results_of(repeated) or Results()
+        steady = (id for id in mended if id in again and green.statuses.get(id) is Status.PASSED)
+        proof = replace(proof, without={**proof.without, **{id: again[id] for id in steady}})
     return replace(proof, check=_verdict_on(proof, subject, base, compared))
 
 
@@ -110,6 +116,10 @@ def statuses_without(result: JobResult, new: Sequence[str], unloaded: Sequence[s
     broke = bool(set(results.unloaded) - set(unloaded) or results.problem or not results.statuses)
     absent = dict.fromkeys(new, Status.FAILED) if broke and is_red(result) else {}
     return absent | dict(results.statuses)
+
+
+def _only_words() -> Check:
+    return unproven("Only comments, layout or prose changed, which no test can judge", mendable=False)
 
 
 def _with_hang_as_failure(without: JobResult, head: JobResult | None) -> JobResult:
@@ -180,7 +190,11 @@ def _not_run(subject: Subject, compared: Comparison) -> Check | None:
         return unproven("The new tests were skipped").but(tests=named(compared.added), advice=False)
     if compared.renamed:
         return None
-    return unproven("The new tests never ran").but(paths=subject.change.tests, advice=False)
+    tests = subject.change.tests
+    runs_apart = subject.kind is not Kind.BEHAVIOUR and all(map(_RUN_APART.search, tests))
+    return unproven("The new tests never ran").but(
+        paths=tests, advice=runs_apart or subject.kind is Kind.UNCLEAR
+    )
 
 
 def _against(subject: Subject, summary: str) -> Check:

@@ -33,6 +33,10 @@ class Subject:
         return tuple(path for path in self.change.tests if path not in inline)
 
     @property
+    def changes_only_words(self) -> bool:
+        return {*self.diff.paths} <= {*self.change.prose, *self.change.comments}
+
+    @property
     def changes_tests(self) -> bool:
         return bool(self.change.tests or self.change.inline_tests)
 

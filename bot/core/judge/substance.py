@@ -23,7 +23,8 @@ _UNDER_TEST = re.compile(
 _ASKS_FOR_STUB = re.compile(r"\b(?:stubs?|skeleton|scaffold\w*|placeholders?|abstract)\b", re.IGNORECASE)
 _ASKS_FOR_SKIP = re.compile(r"\b(?:skip|xfail|disabl|ignor|failing|flaky|quarantin)", re.IGNORECASE)
 _ASKS_FOR_REMARK = re.compile(
-    r"(?!\W*(?:bug|hot)?fix).*\b(?:comment|note|example|sample|links? (?:to|for)|recommend)", re.IGNORECASE
+    r"(?!\W*(?:bug|hot)?fix(?!: add )).*\b(?:comment|note|example|sample|links? (?:to|for)|recommend)",
+    re.IGNORECASE,
 )
 _ASKS_FOR_LIMIT = re.compile(
     r"\b(?:lower|reduce|relax|loosen|drop|remove|disable)\b.*\b(?:threshold|coverage|fail.under|limit"

@@ -114,7 +114,7 @@ def _only_retools(spec: TaskSpec, diff: Diff, files: list[FileChange]) -> bool:
 
 
 def _may_narrow(file: FileChange, spec: TaskSpec) -> bool:
-    if _BESIDE_THE_PROJECT.fullmatch(file.path):
+    if _BESIDE_THE_PROJECT.fullmatch(file.path) or (file.path, file.status) == ("Makefile", "added"):
         return False
     name = file.path.rpartition("/")[2]
     was, now = (set(map(_gist, lines)) for lines in (file.removed, file.added))

@@ -34,7 +34,8 @@ _OF_UPKEEP = re.compile(r"warning|\b(?:deprecat\w+|helpers?|mocks?|(?:j?ruby|pyt
 _BUILDS = re.compile(
     r"(?:\W*[\w()/., -]{1,30}[:\]])?\W*(?:do not|don't|never|always|correctly|properly|supports?|implements?"
     r"|allows?|handles?|prevents?|rejects?|accepts?|makes?|avoid|preserve|keep|return|raise|throw|ignore|escape"
-    r"|parse|strip|treat|respect|honou?r|stop|enforce|validate|detect|expose|emit|encode|decode|limit)\b"
+    r"|parse|strip|treat|respect|honou?r|stop|enforce|validate|detect|expose|emit|encode|decode"
+    r"|limit|skip|match|omit)\b"
 )
 _PROCESSES = re.compile(r"\b(?:pars(?:e[rs]|ing)|handl|conver[ts]|escap|detect|output|option\b|when\b)")
 _ADDS_TO_A_PROGRAM = re.compile(r"(?i)\W*(?:support|implement|allow|handle|prevent|reject|accept|make)")

@@ -80,6 +80,27 @@ def test_an_old_red_test_proves_a_fix_only_if_it_is_red_on_the_base_twice():
     assert verdict("+a -b", "+a +b", files=[CODE]).proven
     flaky = verdict("+a -b", "+a +b", files=[CODE], base_again="+a +b")
     assert flaky.outcome == "PASS" and not flaky.proven
+    assert not verdict("+a -b", "+a +b", files=[CODE], head_again="+a -b").proven
+
+
+def test_no_test_proves_a_change_of_words_alone():
+    found = verdict("+a -b", "+a +b", [FileChange("README.md", hunks=CODE.hunks)], "Nicer headings")
+    assert found.outcome == "PASS" and not found.proven
+
+
+def test_a_benchmark_need_not_run_with_the_tests():
+    def outcome(path, title):
+        return verdict(
+            "+a", "+a", [FileChange(path, "added", hunks=NEW_TEST.hunks)], title, without="+a"
+        ).outcome
+
+    assert outcome("tests/benchmarks/test_b.py", "Test the speed of the cache") == "PASS"
+    assert outcome("tests/more/test_b.py", "Test the speed of the cache") == "NOT_VERIFIED"
+
+
+def test_a_skipped_test_that_moves_is_not_new():
+    found = compare({"a.py::Old::test_x": Status.SKIPPED}, {"a.py::New::test_x": Status.SKIPPED}, Diff(()))
+    assert not found.added
 
 
 def test_new_lint_errors_are_not_hidden_by_a_test_that_is_red_on_the_base():
@@ -153,6 +174,7 @@ def test_with_no_results_the_exit_code_serves_and_the_verdict_says_so():
         ("a.py::test_x", "a.py::TestX::test_x", None),
         ("a.py::test_x", "a.py::test_x[1]", None),
         ("a.py::test_x[0x7f00]", "a.py::test_x[0x7f99]", None),
+        ("a.py::test_x", "a.py::test_x_0_dash", None),
         ("lib::f (line 3)", "lib::f (line 9)", None),
         ("a.py::test_x", "a.py::test_y", edited(["def test_x():"], ["def test_y():"])),
         ("a.js::it's old", "a.js::is new", edited(['it("it\'s old", () => {'], ["it('is new', () => {"])),

@@ -261,3 +261,4 @@ def test_tooling_alone_may_change_how_the_tests_are_called_if_it_leaves_nothing_
     assert not is_only_listed("Get the build green", script("mocha a.js"))
     assert not is_only_listed("Shorter output", script("mocha a.js"), edit("a.js", ["x"]))
     assert judged(edit("docs/Makefile", removed=["doctest:"])) is None
+    assert judged(Diff((FileChange("Makefile", "added", hunks=(Hunk(("test:",)),)),))) is None
