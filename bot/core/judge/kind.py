@@ -8,6 +8,7 @@ from bot.core.judge.file_sorts import sort_of
 from bot.core.judge.no_code import may_be_the_task
 from bot.core.judge.sorted_diff import SortedDiff
 from bot.core.judge.task_words import Topic, is_for_speed, topics_of
+from bot.core.judge.title_hints import builds_something
 
 
 class Kind(StrEnum):
@@ -57,6 +58,8 @@ def kind_of(spec: TaskSpec, change: SortedDiff | None = None, diff: Diff | None 
         if Topic.TESTS in topics:
             return Kind.TESTS
         return Kind.BEHAVIOUR if _is_labelled_behaviour(spec) and not topics & _UPKEEP else Kind.UNCLEAR
+    if diff and _only_describes(spec, topics, diff, change):
+        return Kind.BEHAVIOUR
     return _with_words_alone(topics, change, bool(diff and may_be_the_task(spec, diff, change)))
 
 
@@ -111,6 +114,16 @@ def _only_adds_code(change: SortedDiff) -> bool:
     """Such a change reworks nothing, and the old tests stay green beside any new code that is harmless."""
     rewritten = any(hunk.old_start < hunk.old_end for hunk in change.hunks)
     return not rewritten and not change.types and {hunk.path for hunk in change.hunks} == set(change.code)
+
+
+def _only_describes(spec: TaskSpec, topics: set[Topic], diff: Diff, change: SortedDiff) -> bool:
+    """New lines in a document don't remove or replace anything, and don't make a program do anything."""
+    if not topics <= {Topic.MAYBE_PROSE, Topic.MAYBE_UPKEEP} or may_be_the_task(spec, diff, change):
+        return False
+    only_adds = not any(file.removed or file.status != "modified" for file in diff.files)
+    return builds_something(spec.title) or (
+        only_adds and topics == {Topic.MAYBE_UPKEEP} and not spec.title.lower().startswith("update")
+    )
 
 
 def _with_words_alone(topics: set[Topic], change: SortedDiff, is_wanted: bool) -> Kind:

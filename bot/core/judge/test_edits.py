@@ -22,6 +22,7 @@ _ASSERTION = re.compile(
 )
 _EXPECTS_ERROR = re.compile(r"\b(?:raises|assertRaises\w*|assertThrows|throws|toThrow\w*)\(")
 _ROW_OR_ASSERTION = re.compile(r"""[\[({"'`].*,|(?:(?:self\.)?assert|expect\()[^;]*;?""")
+_MATCHER = re.compile(r"(?:\w+: )?expect\.(?:any\w*|\w+(?:Containing|Matching))\(")  # an argument of one
 _FAILS = re.compile(r"\bt\.(?:Error|Fatal|Fail)")
 _RUST_ASSERTION = re.compile(r"(?<!debug_)assert\w*!")
 _HOLLOW = re.compile(
@@ -141,7 +142,7 @@ def _opens_helper(line: str) -> bool:
 
 
 def _asserts(line: str) -> bool:
-    return bool(_ASSERTION.search(line)) and not _HOLLOW.search(line)
+    return bool(_ASSERTION.search(line)) and not _HOLLOW.search(line) and not _MATCHER.match(line)
 
 
 def _hidden(file: FileChange) -> bool:

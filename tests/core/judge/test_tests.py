@@ -106,7 +106,9 @@ def test_tests_may_go_with_the_code_that_a_task_removes():
     assert not is_advice("Combine a and b", test)
 
 
-@pytest.mark.parametrize("line", ["a space should be encoded", "assertion: False,", "# we expect 2"])
+@pytest.mark.parametrize(
+    "line", ["a space should be encoded", "assertion: False,", "expect.any(Date),", "# we expect 2"]
+)
 def test_a_word_in_a_test_is_no_assertion(line):
     assert judged(edit("test_a.py", removed=[line])) is None
 
