@@ -2,6 +2,8 @@
 
 import gc
 import importlib
+import io
+import sys
 from typing import Any
 
 import click
@@ -56,3 +58,5 @@ class Commands(click.Group):
 @click.version_option(package_name="crew")
 def main() -> None:
     """Turn labelled GitHub issues into judged pull requests."""
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")  # a locale may lack a sign that crew prints

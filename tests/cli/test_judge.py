@@ -56,3 +56,10 @@ def test_a_comment_is_no_fix_unless_the_task_is_of_another_kind(judge):
     code, checks = judge("", {"src/x.cpp": "x // note\n"})
     assert code == 1 and "only comments, layout or prose changed: src/x.cpp" in checks["substance"]
     assert judge("Kind: docs", {"src/x.cpp": "x // another note\n"})[0] == 0
+
+
+def test_a_verdict_is_printed_where_the_output_takes_only_ascii(judge, tmp_path):
+    judge("", {"src/x.cpp": "y\n"})
+    flags = f"judge --task {tmp_path}/task.md --repo {tmp_path}/repo --base main --head work"
+    done = CliRunner(charset="ascii").invoke(main, flags.split())
+    assert done.exit_code == 3 and "No checks ran" in done.stdout
