@@ -111,7 +111,7 @@ def _are_comments_wanted(spec: TaskSpec, files: list[FileChange]) -> bool:
 
 
 def _words(lines: tuple[str, ...]) -> set[str]:
-    return {word for line in lines for word in re.findall(r"\w+", line[:LINE_READ])}
+    return {word for line in set(lines) for word in re.findall(r"\w+", line[:LINE_READ])}
 
 
 def _keeps_its_words(file: FileChange) -> bool:

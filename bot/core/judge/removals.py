@@ -16,7 +16,7 @@ _DEFINES = re.compile(
     r"|(?:[\w<>\[\]]+ )+(\w+)\([^=;]*\{|(?:const )?(_\w+) *="
 )
 _ASKS_IN_TEXT = re.compile(
-    r"(?im)^[\s*-]*(?:remove|delete|drop|merge|combine)[sd]? (?:[\w`-]+ ){0,4}tests?\b"
+    r"(?im)^[ \t*+\d.-]{0,12}(?:remove|delete|drop|merge|combine)[sd]?\** (?:[\w`-]+ ){0,4}tests?\b"
 )
 _ASKS_FOR_SKIP = re.compile(r"(?i)\b(?:skip|xfail|disabl|quarantin)")
 _SUPERSEDES = re.compile(r"(?i)\b(?:replac|instead of|in favou?r of|minimum (?:\w+ )?version|migrat|switch)")
@@ -36,7 +36,7 @@ def may_take_tests(spec: TaskSpec, diff: Diff) -> bool:
         return True
     losing = [file for file in diff.files if file.removed and sort_of(file.path) == "tests"]
     return bool(losing) and (
-        bool(_ASKS_IN_TEXT.search(spec.text))
+        bool(_ASKS_IN_TEXT.search(spec.text.replace("\xa0", " ")))
         or (of_tests and all(map(_is_rewritten, losing)))
         or _test_what_went(spec, code, losing)
     )

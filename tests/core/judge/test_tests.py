@@ -240,7 +240,8 @@ def test_a_task_about_tests_may_rewrite_or_skip_them_but_not_beside_code():
 
 def test_the_text_below_the_title_may_ask_for_tests_to_go():
     test = edit("test_a.py", removed=["def test_a():"])
-    assert is_only_listed("Fix a", test, text="- Remove the two obsolete tests")
+    for text in ("- Remove the two obsolete tests", "Steps:\r\n\r\n1. **REMOVE** the\xa0old tests\r\n"):
+        assert is_only_listed("Fix a", test, text=text)
     assert not is_only_listed("Fix a", test, text="Don't remove any tests")
 
 
