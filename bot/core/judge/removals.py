@@ -8,7 +8,7 @@ from bot.core.diff import Diff, FileChange
 from bot.core.judge.file_sorts import sort_of
 from bot.core.judge.kind import stated_topics
 from bot.core.judge.task_words import Topic, asks_for_removal, tells_of_fault
-from bot.core.judge.test_edits import LINE_READ, code_lines, loses_tests
+from bot.core.judge.test_edits import LINE_READ, code_lines, count_assertions, loses_tests
 from bot.core.judge.title_hints import hints_at_tests
 
 _DEFINES = re.compile(
@@ -31,7 +31,7 @@ def may_take_tests(spec: TaskSpec, diff: Diff) -> bool:
     code = [file for file in diff.files if sort_of(file.path) == "code"]
     shrinks = sum(len(file.removed) - len(file.added) for file in code) > 0
     of_tests = not code and (Topic.TESTS in stated_topics(spec) or hints_at_tests(spec.title))
-    asked = asks_for_removal(spec.title) or bool(_SUPERSEDES.search(spec.title))
+    asked = asks_for_removal(spec.title) or (shrinks and bool(_SUPERSEDES.search(spec.title)))
     if (code and spec.title.lower().startswith("revert")) or ((shrinks or of_tests) and asked):
         return True
     losing = [file for file in diff.files if file.removed and sort_of(file.path) == "tests"]
@@ -62,8 +62,9 @@ def _values(lines: list[str]) -> set[str]:
 
 
 def _is_rewritten(file: FileChange) -> bool:
-    """It doesn't merely lose lines, and keeps a fair part of its length."""
-    return 4 * len(code_lines(file.added)) > len(code_lines(file.removed))
+    """At least half as many assertions come as go, so it was not emptied."""
+    came, went = count_assertions(file.added), count_assertions(file.removed)
+    return came > 0 and 2 * came >= went
 
 
 def _test_what_went(spec: TaskSpec, code: list[FileChange], losing: list[FileChange]) -> bool:

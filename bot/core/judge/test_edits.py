@@ -60,8 +60,12 @@ def adds_tests(diff: Diff) -> bool:
     return sum(_gain(file, hunk, _defines) for file in files for hunk in file.hunks) > 0
 
 
+def count_assertions(lines: Iterable[str]) -> int:
+    return _count(_asserts, code_lines(lines))
+
+
 def edits_assertions(diff: Diff) -> bool:
-    return any(_count(_asserts, code_lines(file.removed)) for file in diff.files)
+    return any(count_assertions(file.removed) for file in diff.files)
 
 
 def loses_tests(file: FileChange, hunk: Hunk) -> bool:

@@ -236,6 +236,8 @@ def test_a_task_about_tests_may_rewrite_or_skip_them_but_not_beside_code():
         assert not is_only_listed(title, change, code) and not is_only_listed("Fix a", change)
     assert not is_only_listed("Fix the flaky test", edit("test_a.py", removed=old))
     assert not is_only_listed("Fix the flaky test", skipped)
+    for emptied in (["pass"], ["assert True"], []):
+        assert not is_only_listed("Migrate the tests to pytest", edit("test_a.py", emptied, old))
 
 
 def test_the_text_below_the_title_may_ask_for_tests_to_go():
