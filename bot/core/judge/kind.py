@@ -58,9 +58,10 @@ def kind_of(spec: TaskSpec, change: SortedDiff | None = None, diff: Diff | None 
         if Topic.TESTS in topics:
             return Kind.TESTS
         return Kind.BEHAVIOUR if _is_labelled_behaviour(spec) and not topics & _UPKEEP else Kind.UNCLEAR
-    if diff and _only_describes(spec, topics, diff, change):
+    is_wanted = bool(diff and may_be_the_task(spec, diff, change))
+    if diff and not is_wanted and _only_describes(spec, topics, diff):
         return Kind.BEHAVIOUR
-    return _with_words_alone(topics, change, bool(diff and may_be_the_task(spec, diff, change)))
+    return _with_words_alone(topics, change, is_wanted)
 
 
 def stated_topics(spec: TaskSpec) -> set[Topic]:
@@ -116,9 +117,9 @@ def _only_adds_code(change: SortedDiff) -> bool:
     return not rewritten and not change.types and {hunk.path for hunk in change.hunks} == set(change.code)
 
 
-def _only_describes(spec: TaskSpec, topics: set[Topic], diff: Diff, change: SortedDiff) -> bool:
+def _only_describes(spec: TaskSpec, topics: set[Topic], diff: Diff) -> bool:
     """New lines in a document don't remove or replace anything, and don't make a program do anything."""
-    if not topics <= {Topic.MAYBE_PROSE, Topic.MAYBE_UPKEEP} or may_be_the_task(spec, diff, change):
+    if not topics <= {Topic.MAYBE_PROSE, Topic.MAYBE_UPKEEP}:
         return False
     only_adds = not any(file.removed or file.status != "modified" for file in diff.files)
     return builds_something(spec.title) or (

@@ -13,7 +13,7 @@ from bot.core.judge import title_hints as hints
 from bot.core.judge.file_sorts import is_translation
 from bot.core.judge.sorted_diff import SortedDiff
 from bot.core.judge.task_words import Topic, asks_for_removal, reports_fault, tells_of_fault, topics_of
-from bot.core.judge.test_edits import LINE_READ, adds_tests, edits_assertions
+from bot.core.judge.test_edits import LINE_READ, adds_tests, edits_assertions, words_in
 from bot.core.judge.test_files import has_test_name
 
 _ABOUT_THE_PROJECT = re.compile(
@@ -105,22 +105,18 @@ def _are_comments_wanted(spec: TaskSpec, files: list[FileChange]) -> bool:
         or ((may_correct or hints.hints_at_layout(title)) and _keeps_its_words(file))
         or _lists_what_is_named(title, file)
         or (is_upkeep and bool(file.removed) and _touches_up(Hunk(file.added, file.removed)))
-        or (asks_for_removal(title) and _words(file.added) < _words(file.removed))
+        or (asks_for_removal(title) and words_in(file.added) < words_in(file.removed))
         for file in files
     )
 
 
-def _words(lines: tuple[str, ...]) -> set[str]:
-    return {word for line in set(lines) for word in re.findall(r"\w+", line[:LINE_READ])}
-
-
 def _keeps_its_words(file: FileChange) -> bool:
-    return {*map(str.lower, _words(file.added))} <= {*map(str.lower, _words(file.removed))}
+    return {*map(str.lower, words_in(file.added))} <= {*map(str.lower, words_in(file.removed))}
 
 
 def _touches_up(hunk: Hunk) -> bool:
     """It gains no line, and keeps most of its words or brings no new one, so it is no new entry."""
-    old, new = _words(hunk.removed), _words(hunk.added)
+    old, new = words_in(hunk.removed), words_in(hunk.added)
     return new <= old or (len(hunk.added) <= len(hunk.removed) and 2 * len(old & new) > len(old))
 
 
@@ -137,4 +133,4 @@ def _lists_what_is_named(title: str, file: FileChange) -> bool:
 
 def _takes_out_what_is_named(title: str, file: FileChange) -> bool:
     """As "Don't suggest Moshi" asks. A plain word could be in any title, so it must look like a name."""
-    return not (_words(file.removed) - _words(file.added)).isdisjoint(hints.names_in(title))
+    return not (words_in(file.removed) - words_in(file.added)).isdisjoint(hints.names_in(title))

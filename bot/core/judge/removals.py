@@ -1,14 +1,14 @@
 """When a change may leave fewer tests: its task asks for that, or they are rewritten, or their code went."""
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 
 from bot.core.backlog.spec import TaskSpec
 from bot.core.diff import Diff, FileChange
 from bot.core.judge.file_sorts import sort_of
 from bot.core.judge.kind import stated_topics
 from bot.core.judge.task_words import Topic, asks_for_removal, tells_of_fault
-from bot.core.judge.test_edits import LINE_READ, code_lines, count_assertions, loses_tests
+from bot.core.judge.test_edits import code_lines, count_assertions, loses_tests, words_in
 from bot.core.judge.title_hints import hints_at_tests
 
 _DEFINES = re.compile(
@@ -71,9 +71,9 @@ def _test_what_went(spec: TaskSpec, code: list[FileChange], losing: list[FileCha
     """Whether each lost test uses a name that the code no longer has, and may well have given up."""
     is_upkeep = bool(stated_topics(spec) & _UPKEEP) and not tells_of_fault(spec.title, spec.text)
     names = {name for file in code for name, is_private in _defined(file) if is_private or is_upkeep}
-    names -= {word for file in code for word in _words(file.added)}
+    names -= {word for file in code for word in words_in(file.added)}
     hunks = [hunk for file in losing for hunk in file.hunks if loses_tests(file, hunk)]
-    return bool(hunks) and all(not names.isdisjoint(_words(hunk.removed)) for hunk in hunks)
+    return bool(hunks) and all(not names.isdisjoint(words_in(hunk.removed)) for hunk in hunks)
 
 
 def _defined(file: FileChange) -> Iterator[tuple[str, bool]]:
@@ -85,7 +85,3 @@ def _defined(file: FileChange) -> Iterator[tuple[str, bool]]:
                 yield name, not line.startswith(("pub ", "public ", "protected "))
             else:
                 yield name, bool(re.match(r"[a-z]" if file.path.endswith(".go") else r"_(?!_)", name))
-
-
-def _words(lines: Iterable[str]) -> set[str]:
-    return {word for line in set(lines) for word in re.findall(r"\w+", line[:LINE_READ])}

@@ -128,6 +128,10 @@ def code_lines(lines: Iterable[str]) -> list[str]:
     return [kept[line] for line in lines if line in kept]
 
 
+def words_in(lines: Iterable[str]) -> set[str]:
+    return {word for line in set(lines) for word in re.findall(r"\w+", line[:LINE_READ])}
+
+
 def _count(is_one: Callable[[str], object], lines: Iterable[str]) -> int:
     return sum(times for line, times in Counter(lines).items() if is_one(line))
 
@@ -173,9 +177,13 @@ def _gain(file: FileChange, hunk: Hunk, counts: Callable[[str], bool]) -> int:
             list(filter(_RUST_ASSERTION.search, lines[1])),
         )
     gain = _count(counts, lines[0]) - _count(counts, lines[1])
-    now, was = (_count(_EXPECTS_ERROR.search, side) for side in lines)
-    # A call that now raises leaves no result to assert on.
-    return max(gain, 0) if counts is _asserts and now > was and not any(map(_defines, lines[1])) else gain
+    return 0 if gain < 0 and counts is _asserts and _now_expects_error(*lines) else gain
+
+
+def _now_expects_error(added: list[str], removed: list[str]) -> bool:
+    """A call that now raises leaves no result to assert on."""
+    now, was = _count(_EXPECTS_ERROR.search, added), _count(_EXPECTS_ERROR.search, removed)
+    return now > was and not any(map(_defines, removed))
 
 
 def _layout_aside(lines: tuple[str, ...]) -> str:
