@@ -43,6 +43,10 @@ def compare(base: Mapping[str, Status], head: Mapping[str, Status], diff: Diff) 
         gone, unpaired = _pair_off(gone, unpaired, case, case)
     if gone and unpaired:
         removed = {name for file in diff.files for name in names_in(file.removed)}
+        deleted = removed - {name for file in diff.files for name in names_in(file.added)}
+        gone, unpaired = _pair_off(
+            gone, unpaired, lambda id: None if bare_name(id) in deleted else id, _without_case_number
+        )
         numbered = partial(_group_if_numbered, removed)
         gone, unpaired = _pair_off(gone, unpaired, numbered, numbered)
     was_skipped = [id for id, status in base.items() if status is Status.SKIPPED and id not in head]
@@ -98,6 +102,11 @@ def _group_if_numbered(removed: set[str], id: str) -> str | None:
     return _group(id) if re.search(r"[_ ]\d+$", id) and bare_name(id) not in removed else None
 
 
+def _without_case_number(id: str) -> str:
+    """A test that gains a table of cases may run once for each, with a number after its name."""
+    return re.sub(r"_\d+(?:_\w*)?$", "", id)
+
+
 def _without_place(id: str) -> str:
     return id.removeprefix(place_of(id))
 
@@ -114,7 +123,7 @@ def _at_any_position(id: str) -> str:
 
 def _with_any_values(id: str) -> str:
     """Ids hold parameters, addresses and line numbers, which change while the test stays."""
-    return re.sub(r"\b0x[0-9a-f]+|\b\d+|_\d+(?:_\w*)?$", "", _without_parameters(id))
+    return re.sub(r"\b0x[0-9a-f]+|\b\d+", "", _without_parameters(id))
 
 
 def _rewritten(diff: Diff) -> tuple[dict[str, str], dict[str, str]]:

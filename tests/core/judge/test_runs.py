@@ -300,3 +300,9 @@ def test_numbered_examples_may_be_renamed_by_a_new_one_but_not_deleted():
     base, head = statuses("+list_002"), statuses("+orphan_002 +orphan_003")
     assert not compare(base, head, Diff(())).missing
     assert compare(base, head, Diff((edited(["def test_list_002():"]),))).missing
+
+
+@pytest.mark.parametrize("old", ["x", "x_1"])
+def test_a_deleted_test_is_not_replaced_by_a_new_one_with_a_number_after_its_name(old):
+    diff = Diff((edited([f"def test_{old}():"]), FileChange("b.py", hunks=(Hunk(("def test_x_2():",)),))))
+    assert compare(statuses(f"+{old}"), statuses("+x_2"), diff).missing == tuple(statuses(f"+{old}"))
