@@ -7,6 +7,7 @@ from bot.core.lifecycle.records.phases import (
     BlockCause,
     Blocked,
     Building,
+    Cause,
     CloseCause,
     Closed,
     Coordinating,
@@ -166,7 +167,9 @@ def block(task: Task, cause: BlockCause, detail: str, now: float) -> Task:
 
 
 def merge_below(root: Task, head: str, merge_commit: str, closes: bool, now: float) -> Task:
-    was_judged = isinstance(root.phase, Judging | Judged | Failed)
+    # A merge that showed on the target before the PR read as merged has left it with nothing to offer.
+    seen_early = root.is_blocked_by(Cause.RESET) and root.verdict is not None and root.verdict.commit == head
+    was_judged = seen_early or isinstance(root.phase, Judging | Judged | Failed)
     return _enter(root, MergedBelow(head, merge_commit, was_judged, closes and was_judged), now)
 
 

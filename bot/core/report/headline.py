@@ -25,6 +25,7 @@ from bot.core.report.waits import Wait
 
 NOTHING = "Nothing to do yet."
 _AGAIN = "add `crew:ready` again"
+_STAYS_OPEN = "Its work was unfinished or had failed, so the issue stays open. Close it if it is done."
 HALTS = {
     Cause.UNREADABLE: ("crew could not read this task", f"Fix the lines below, then {_AGAIN}."),
     Cause.UNAPPROVED: ("the issue was edited after it was approved", f"Read it once more, then {_AGAIN}."),
@@ -128,13 +129,16 @@ def headline(task: Task, wait: Wait | None, pull: str | None) -> Headline:
             return Headline("⚪", f"Ended: {what}", remedy)
         case Blocked(cause):
             return Headline("🛑", f"Blocked: {HALTS[cause][0]}", HALTS[cause][1], needs_person=True)
-        case MergedBelow():
-            return Headline(
-                "🟣", f"Merged into the PR for #{task.stacked_on}", "It is done once that one is merged."
-            )
+        case MergedBelow(closes=closes):
+            advice = "It is done once that one is merged." if closes else _STAYS_OPEN
+            return Headline("🟣", f"Merged into the PR for #{task.stacked_on}", advice)
         case Merged(elsewhere) if elsewhere:
             advice = f"That is not its base, so the issue stays open. To start afresh, {_AGAIN}."
             return Headline("🟣", f"Merged into {code(elsewhere)}", advice, needs_person=True)
+        case Merged(close_issue=False) if task.stacked_on:
+            return Headline(
+                "🟣", f"Merged with the PR for #{task.stacked_on}", _STAYS_OPEN, needs_person=True
+            )
         case Merged():
             within = f", as part of the PR for #{task.stacked_on}" if task.stacked_on else ""
             return Headline("🟣", f"Done: {pull} is merged{within}", "Nothing to do.")

@@ -1,5 +1,7 @@
 """Pull requests that build on one another, merged and closed in every order."""
 
+from itertools import count
+
 import pytest
 
 from tests.core.lifecycle.stories import (
@@ -161,6 +163,53 @@ def test_a_pull_request_that_took_in_the_one_above_closes_both_issues(upper, low
 
     world.merge(1, lower)
     assert all("Done" in world.headline(n) and not is_open(world, n) for n in (1, 2)) and on_main(world, 1, 2)
+
+
+@pytest.mark.parametrize("method", ["merge", "squash"])
+@pytest.mark.parametrize(
+    "order", [(2, 1), pytest.param((1, 2), marks=pytest.mark.slow)], ids=["from the top", "from the bottom"]
+)
+def test_a_merge_at_any_point_of_a_pass_costs_no_build_and_closes_its_issue(order, method):
+    for calls in count():
+        world = World()
+        stack(world)
+        world.race(calls)
+        world.merge(order[0], method)
+        world.wait(0)
+        if not world.pull(order[0]).merged:
+            assert calls > 5, "the pass had calls to get between"
+            return
+        world.wait(0)
+        finish_all(world)
+        world.merge(order[1], method)
+        for issue in order:
+            assert "Done" in world.headline(issue) and not is_open(world, issue), calls
+            assert len(built(world, issue)) == 1, calls
+
+
+@pytest.mark.parametrize("method", ["merge", "squash"])
+def test_a_merge_that_github_shows_on_the_branch_first_costs_no_build_and_closes_its_issue(method):
+    world = World()
+    _, above = stack(world)
+    world.miss_webhooks(1)
+    world.merge(2, method)
+    merged, world.github.pulls[above.number] = world.pull(2), above
+    world.wait(0)
+    finish_all(world)
+    world.github.pulls[above.number] = merged
+    world.wait(0)
+    assert "Closes #1, closes #2" in world.pull(1).body and len(built(world, 2)) == 1
+
+
+def test_an_issue_whose_pull_request_went_below_in_the_middle_of_a_round_is_said_to_stay_open():
+    world = World()
+    stack(world)
+    world.say(2, "/crew fix Once more", on_pull=True)
+    world.merge(2)
+    finish_all(world)
+    world.merge(1)
+    assert is_open(world, 2) and "the issue stays open" in world.headline(2)
+    assert "Done" not in world.headline(2) and on_main(world, 1, 2)
 
 
 @pytest.mark.parametrize("method", METHODS)

@@ -11,7 +11,7 @@ from bot.core.lifecycle.records.task import NO_FEEDBACK, Task
 from bot.core.lifecycle.records.work import PendingPush
 from bot.core.lifecycle.scene import Scene
 from bot.core.lifecycle.task.ci import history_of, read_ci
-from bot.core.lifecycle.task.commits import base_was_rewritten, push
+from bot.core.lifecycle.task.commits import base_was_rewritten, holds_change, push
 from bot.core.lifecycle.task.failed_attempts import resolve_conflicts
 from bot.core.lifecycle.task.starting_point import starting_point
 from bot.core.report import replies
@@ -91,5 +91,7 @@ def _must_move(scene: Scene, task: Task, target: str, head: str) -> bool:
     if base in (target, head) or task.halt or task.is_lane:
         return False
     if below := task.stacked_on and scene.snapshot.run_of(task.stacked_on):
-        return isinstance(below.root.phase, Judged)
+        # A squash of this very PR can show on the target before the PR reads as merged.
+        has_passed = isinstance(phase := below.root.phase, Judged) and phase.verdict.commit == target
+        return has_passed and not holds_change(scene, target, base, head)
     return bool(scene.ask(Merge(base, target, head, is_merge_base=True)).conflicts)
