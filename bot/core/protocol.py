@@ -157,6 +157,7 @@ class Order(Value):
     environment: Environment = Environment()
     reports: tuple[str, ...] = ()  # patterns of the JUnit XML files that the test command writes
     only: tuple[str, ...] = ()  # the test files that matter; others may run too
+    test_seconds: float | None = None  # a verify job's tests are stopped after this, as at the time limit
     base: str | None = Field(default=None, pattern=r"^[0-9a-f]{40}$")  # what the work builds on
     red_on_base: tuple[str, ...] | None = None  # tests, and places that don't load; None is not known yet
     regenerate: tuple[str, ...] = ()  # tracked files that are a build's work even if a command wrote them

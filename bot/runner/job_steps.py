@@ -32,7 +32,10 @@ def verify(
     for name in VERIFY_STEPS:
         if command := getattr(order.commands, name):
             progress(name, command)
-            step = workspace.set_up(order) if name == "setup" else workspace.step(name, command, order.only)
+            if name == "setup":
+                step = workspace.set_up(order)
+            else:
+                step = workspace.step(name, command, order.only, order.test_seconds)
             steps.append(changes.noted(step) if changes else step)
             if steps[-1].exit_code is None or (name in _TESTS_NEED and not steps[-1].green):
                 break

@@ -124,6 +124,10 @@ class Processes:
         """Adds the runner's own words to the live output."""
         self._live.write(self.redact(text))
 
+    def end_within(self, seconds: float) -> None:
+        """Brings the job's time limit forward, and never back."""
+        self._deadline = min(self._deadline, time.monotonic() + seconds)
+
     def time_out(self) -> None:
         """Any thread may call this. The job ends as at its time limit, and so still returns its work."""
         self._deadline = 0

@@ -92,14 +92,16 @@ class Workspace:
             return self.reuse(order, self)
         return self.step("setup", order.commands.setup or "")
 
-    def step(self, name: str, command: str, only: Sequence[str] = ()) -> Step:
-        """`only` names the test files that matter, for a test runner that can leave out the rest."""
+    def step(self, name: str, command: str, only: Sequence[str] = (), seconds: float | None = None) -> Step:
+        """`only` names the test files that matter. The job's time is up once the tests have had `seconds`."""
         if name != "test":
             return self._as_step(name, command, self.run(command, {}, keep_services=name == "setup"))
         hooks, checkout = self.folder.resolve() / "hooks", self.folder.resolve() / "work"
         env = install_hooks(hooks, (checkout / path for path in only), self.variables())
         with self.processes.turn(self.test_lock) if self.test_lock else nullcontext():
             gathering = Gathering(checkout, hooks / "records", self.reports)
+            if seconds:
+                self.processes.end_within(seconds)
             ended = self.run(command, env)
         tests = gathering.results(self._fit_to_send, timed_out=ended.code is None)
         return self._as_step(name, command, ended).but(tests=tests)

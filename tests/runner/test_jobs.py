@@ -237,6 +237,11 @@ def test_verify_runs_the_steps_in_order_without_keys_and_stops_at_the_first_red(
     assert result.steps[2].log.endswith("the \ufffdend")
 
 
+def test_the_tests_own_limit_stops_them_and_does_not_count_the_steps_before(server):
+    result = server.do("verify", test_seconds=0.2, commands={"lint": "sleep 0.5", "test": "sleep 600"})
+    assert result.ending == Ending.FINISHED and [step.exit_code for step in result.steps] == [0, None]
+
+
 def test_a_verify_step_that_times_out_has_no_exit_code(server):
     result = server.do("verify", timeout_seconds=1, commands={"lint": "sleep 600", "test": "true"})
     assert result.ending == Ending.FINISHED

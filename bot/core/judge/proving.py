@@ -5,6 +5,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
 from bot.core.judge.comparison import Comparison, bare_name
+from bot.core.judge.hangs import with_hang_as_failure
 from bot.core.judge.kind import Kind
 from bot.core.judge.logs import tail
 from bot.core.judge.removals import may_take_tests
@@ -12,12 +13,11 @@ from bot.core.judge.subject import Subject
 from bot.core.judge.task_words import tells_of_fault
 from bot.core.judge.test_files import has_test_name
 from bot.core.judge.title_hints import hints_at_tests
-from bot.core.judge.trials import Ask, Trial, counted, is_red, named, results_of, step_of_tests
+from bot.core.judge.trials import Ask, Trial, counted, is_red, named, results_of
 from bot.core.judge.verdict import Check, Outcome, ProofRow
 from bot.core.protocol import JobResult
 from bot.core.results.model import Results, Status
 
-HANG_RATIO = 10
 _RUN_APART = re.compile(r"bench|\.(?:test|spec)-d\.ts$")  # by a command of their own
 PENDING = Check(
     name="proof",
@@ -87,7 +87,7 @@ def prove_behaviour(ask: Ask, subject: Subject, head: Results | None, compared: 
         return Proof(_only_words(), head.statuses if head else {})
     if not (result := ask(subject.without_change)):
         return Proof(PENDING)
-    result = _with_hang_as_failure(result, ask(Trial(subject.head)))
+    result = with_hang_as_failure(result, ask(Trial(subject.head)))
     if is_red(result) is None:
         check = _against(subject, "The tests could not be run without the change")
         return Proof(check.but(log=tail(result.detail), mendable=False), head.statuses if head else {})
@@ -120,15 +120,6 @@ def statuses_without(result: JobResult, new: Sequence[str], unloaded: Sequence[s
 
 def _only_words() -> Check:
     return unproven("Only comments, layout or prose changed, which no test can judge", mendable=False)
-
-
-def _with_hang_as_failure(without: JobResult, head: JobResult | None) -> JobResult:
-    """The test for an endless loop never ends without the fix."""
-    hung, ran = step_of_tests(without), step_of_tests(head) if head else None
-    if not hung or not ran or hung.exit_code is not None or hung.seconds <= HANG_RATIO * ran.seconds:
-        return without
-    cut_short = hung.tests and hung.tests.but(problem="the run hit its time limit")
-    return without.but(steps=(hung.but(exit_code=1, tests=cut_short),))
 
 
 def _mended(base: Results, head: Results, seen: Mapping[str, Status], subject: Subject) -> list[str]:

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, replace
 
+from bot.core.judge.hangs import with_hang_as_failure
 from bot.core.judge.logs import tail
 from bot.core.judge.proving import PENDING, Proof, proven_by, statuses_without
 from bot.core.judge.subject import Subject
@@ -36,7 +37,7 @@ def run_with_proof(
         return replace(proof, check=PENDING), None
     results = results_of(result) or Results()
     theirs = {id: status for id, status in results.statuses.items() if id not in proof.with_change}
-    seen = statuses_without(without, list(theirs), results.unloaded)
+    seen = statuses_without(with_hang_as_failure(without, result), list(theirs), results.unloaded)
     # The change's own tests have had their run, and a second chance to fail would favour flaky ones.
     seen = {id: status for id, status in seen.items() if id in theirs or not proof.without}
     proof = replace(proof, with_change={**theirs, **proof.with_change}, without={**seen, **proof.without})

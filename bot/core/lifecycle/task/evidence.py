@@ -8,6 +8,7 @@ from itertools import count
 from bot.core import actions_fleet
 from bot.core.diff import Diff
 from bot.core.judge.commands import check_commands
+from bot.core.judge.hangs import hang_limit
 from bot.core.judge.proof import ProofPlan, check_proof, proof_plan
 from bot.core.judge.review import check_review, gave_nothing
 from bot.core.judge.suite import check_suite
@@ -150,8 +151,15 @@ class Evidence:
             timeout_seconds=scene.config.timeout,
             reports=scene.config.reports,
             only=trial.only,
+            test_seconds=self._hang_limit() if trial.tested is Tested.WITHOUT_CHANGE else None,
             purpose=self._purpose(trial),
         )
+
+    def _hang_limit(self) -> float | None:
+        """No build has timed the tests that a person pushed."""
+        jobs = self.scene.run.jobs
+        build = None if self.task.work.by_person else jobs.get(self.task.build_key)
+        return hang_limit(build.result if build else None, (x.result for x in jobs.values() if x.result))
 
     def _purpose(self, trial: Trial) -> Purpose:
         notes = (self.merged * (trial.tested is not Tested.BASE), "second run" * trial.again)
