@@ -28,13 +28,23 @@ from tests.simulation.ci import is_red
 from tests.simulation.git import MARKERS
 from tests.simulation.projects import steps_of
 from tests.simulation.server import REPOSITORY
-from tests.simulation.suite import OTHER, name_of, packed, results_on
+from tests.simulation.suite import (
+    OLD_PATH,
+    OTHER,
+    RED,
+    SPARE_LINE,
+    TEST_SECONDS,
+    hanging,
+    name_of,
+    packed,
+    results_on,
+)
 
 PAUSE_SECONDS = 300
 _ANY = ("setup_failed", "runner_failed", "lost", "timed_out")
 _AGENT = (*_ANY, "agent_failed", "usage_limit", "question", "costly")
 ENDINGS = {
-    JobKind.VERIFY: (*_ANY, "flaky", "red_set_up"),
+    JobKind.VERIFY: (*_ANY, "flaky", "lucky", "red_set_up"),
     JobKind.SCOUT: (*_AGENT, "nothing", "split"),
     JobKind.REVIEW: (*_AGENT, "nothing", "rejects", "untested"),
     JobKind.BUILD: (
@@ -55,6 +65,7 @@ ENDINGS = {
         *("needs", "gives_up", "claims", "claims_at_work", "tested", "broken_contract", "contract", "syncs"),
         *("tested", "tested", "two_hunks", "wrong", "wrong", "idle", "skips", "disputes", "insists"),
         *("signed_out", "too_large", "unbuilt", "fragment", "answers"),
+        *("endless", "cures", "mutes", "deletes_test"),
     ),
 }
 
@@ -67,6 +78,18 @@ def scope_in(prompt):
 def unbuilt(files):
     """The files that the project's commands rewrite."""
     return tuple(path for path, lines in files.items() if any(x.startswith("UNBUILT") for x in lines))
+
+
+def _with_results(step, statuses, order, how):
+    """In a `lucky` run the old red test passes. That never happens twice in a row."""
+    if how == "lucky" and RED in statuses and "second run" not in order.purpose.note:
+        statuses = statuses | {RED: Status.PASSED}
+    if hung := hanging(statuses):
+        ended = packed({id: status for id, status in statuses.items() if id not in hung})
+        return step.but(exit_code=None, seconds=order.test_seconds or order.timeout_seconds, tests=ended)
+    return step.but(
+        exit_code=int(Status.FAILED in statuses.values()), seconds=TEST_SECONDS, tests=packed(statuses)
+    )
 
 
 @dataclass
@@ -154,7 +177,7 @@ class Agents:
         if self.world.by_test:
             statuses = results_on(self.git.files(lease.job.order.commit), self.world.owners)
             statuses |= {OTHER: Status.FAILED} if how == "flaky" else {}
-            step = step.but(exit_code=int(Status.FAILED in statuses.values()), tests=packed(statuses))
+            step = _with_results(step, statuses, lease.job.order, how)
             if hunks := lease.job.order.hunks:
                 result = result.but(hunks=HunkResults(needed=(0,), unneeded=tuple(range(1, len(hunks)))))
         step = step.but(changed=unbuilt(self.git.files(lease.job.order.commit)))
@@ -197,6 +220,10 @@ class Agents:
         for stale in set(order.regenerate) & files.keys():
             files[stale] = tuple(line for line in files[stale] if not line.startswith("UNBUILT"))
         result = result.but(built_in_agent=self.world.by_test)
+        if how == "endless":
+            result = result.but(steps=(Step(name="test", command="test", exit_code=0, seconds=TEST_SECONDS),))
+        if how == "deletes_test" and OLD_PATH in files:
+            files[OLD_PATH] = tuple(line for line in files[OLD_PATH] if line != SPARE_LINE)
         if how == "disputes":
             result = result.but(answer=result.answer.but(dispute="The task doesn't ask for that"))
         extra = {"broken": "BROKEN", "port": "PORT", "broken_contract": "BROKEN", "leak": "SECRET"}.get(how)
@@ -206,7 +233,9 @@ class Agents:
             ("CHANGELOG.md", how == "changelog" and "news"),
             (path, {"two_hunks": "work", "wrong": "WRONG", "skips": "SKIP", "unbuilt": "UNBUILT"}.get(how)),
             (f"tests/test_{lease.run.issue}.py", how in ("tested", "two_hunks", "wrong") and "test"),
-            (f"tests/test_{lease.run.issue}.py", how == "idle" and "idle"),
+            (f"tests/test_{lease.run.issue}.py", how in ("idle", "endless") and how),
+            (f"tests/test_{lease.run.issue}.py", how == "mutes" and "MUTE"),
+            (path, how == "cures" and "CURE"),
             (f".changeset/{lease.job.id}.md", how == "fragment" and "news"),
             ("stray/my notes.txt", how == "stray" and "stray"),
         ):

@@ -8,6 +8,7 @@ from tests.simulation.agents import ENDINGS
 from tests.simulation.ci import HABITS
 from tests.simulation.faults import LASTING
 from tests.simulation.projects import LAYOUTS
+from tests.simulation.suite import OLD_PATH, OLD_TESTS
 from tests.simulation.texts import FILES, PATHS, Texts
 
 MOST_ISSUES = 4
@@ -57,7 +58,10 @@ class Author:
         habits = Dice(f"habit {seed}")
         self.habit = habits.pick(*HABITS) if habits.chance(0.35) else ""
         options |= {"habit": self.habit} if self.habit else {}
-        self.start = Call("World", (self.config,), options | {"files": FILES})
+        old_tests = OLD_TESTS if options["by_test"] and Dice(f"old tests {seed}").chance(0.4) else {}
+        if old_tests and "review" not in self.config:  # a reviewer's test would prove every change
+            self.config += "\nreview: {when: risky}"
+        self.start = Call("World", (self.config,), options | {"files": FILES | old_tests})
         self.opening, *favoured = self.pick(
             (self.issue, self.issue, self.command, self.issue_event, self.unseen_edit, self.plan),
             (self.passed, self.landing, self.protection, self.base, self.pull_event),
@@ -86,6 +90,7 @@ class Author:
         self.kinds = [self.issue, *[self.progress, self.ending, self.follow_report] * 4, *favoured * 3]
         self.kinds += [kind for kind in some if self.chance(0.25)] * 2
         self.kinds += [self.runners] * Dice(f"runners {seed}").chance(0.2)
+        self.kinds += [self.old_test] * 8 * bool(old_tests)
         self.kinds += [self.set_up] * 2 * bool(self.guessed)
         self.kinds += [self.landing, self.red_base, self.new_workflow] * bool(self.habit)
 
@@ -113,6 +118,17 @@ class Author:
 
     def set_up(self):
         yield self.pick(call("change_set_up", self.pick(*LAYOUTS)), call("install_on_runners"))
+
+    def old_test(self):
+        """Work that mends, hides or deletes an old test, or in whose runs a red one happens to pass."""
+        if self.issues < MOST_ISSUES:
+            self.issues += 1
+            title = self.pick("Raise it", "Fix it", "Remove the spare test")
+            yield call("open_issue", self.issues, title, f"Scope: {self.pick(*PATHS)}, {OLD_PATH}")
+            how = self.pick("lucky", "endless", "cures", "mutes", "deletes_test")
+            # A job that can't end in that way ends well, so these are its build and then its first run.
+            yield from (call("work", self.issues, how), call("work", self.issues, how))
+            yield call("finish", self.issues)
 
     # Openings.
 

@@ -20,7 +20,7 @@ from tests.simulation.agents import scope_in, unbuilt
 from tests.simulation.ci import workflows_in
 from tests.simulation.github import NAME
 from tests.simulation.projects import useless_in
-from tests.simulation.suite import results_on
+from tests.simulation.suite import RED, SPARE, results_on
 
 PASSES_TO_REPORT = 3
 _LISTED = re.compile(r"^(?:### Task \w+: |- \[ \] )(\w+ \w+)", re.MULTILINE)
@@ -230,6 +230,10 @@ class Invariants:
         before, after = (results_on(self.git.files(commit), world.owners) for commit in (base, head))
         stopped = [id for id, status in before.items() if status == "passed" and after.get(id) == "skipped"]
         require(not stopped, 3, f"a PASS is for a change that stops a test: #{run.issue}")
+        deleted = SPARE in before and SPARE not in after and "Remove" not in run.title
+        require(not deleted, 3, f"a PASS is for a change that deletes a test unasked: #{run.issue}")
+        if not run.lanes:
+            self._proof_is_true(run, before, after)
         failed = [id for id, status in after.items() if status == "failed" and before.get(id) != "failed"]
         require(not failed, 3, f"a PASS is for a change with a red test: #{run.issue}, {failed}")
         if verdict.proven and not run.lanes and not run.root.work.by_person:
@@ -237,6 +241,14 @@ class Invariants:
             require(not wrong, 3, f"wrong work is called proven: #{run.issue}")
         says = "Review and merge it" in run.report.headline
         require(verdict.proven or not says, 3, f"unproven work is offered for merging: #{run.issue}")
+
+    def _proof_is_true(self, run, before, after):
+        verdict = run.root.verdict
+        hidden = (before.get(RED), after.get(RED)) == ("failed", "skipped") and "Remove" not in run.title
+        require(verdict.proven or not hidden, 3, f"a PASS is for a red test that was hidden: #{run.issue}")
+        named = any(check.name == "proof" and RED in check.tests and check.proves for check in verdict.checks)
+        mended = (before.get(RED), after.get(RED)) == ("failed", "passed")
+        require(mended or not named, 3, f"a test that passed by luck is called proof: #{run.issue}")
 
     def _asked_for(self, run):
         unticked = re.sub(r"(?m)^- \[x\].*(?:\n .*)*", "", run.body)
@@ -252,7 +264,10 @@ class Invariants:
                 by_hand = lane.pull or lane.work.touched or lane.spec.review_only
                 is_in = lane.state == "merged" and (by_hand or (run.root.branch, lane.key) in owners)
                 require(is_in, 4, f"a PR closes its issue without a task: #{run.issue}, task {lane.key}")
-        if "**Done" in run.report.headline or (run.root.ended and "Close this issue" in run.report.headline):
+        if "as part of the PR" in run.report.headline and (issue := self.hub.issues.get(run.issue)):
+            was_closed = not issue.open or self.world.faults.lasting
+            require(was_closed, 4, f"a run is done and its issue is left open: #{run.issue}")
+        if "**Done" in run.report.headline or "Merged with the PR" in run.report.headline:
             ours = {
                 x for x in self.git.lines(pull.head) if self.world.owners.get(x, ("",))[0] == run.root.branch
             }

@@ -2,6 +2,9 @@
 
 A `test` line passes with its task's work and an `idle` one always does. A reviewer's `probe` also needs that
 work to be free of `WRONG` lines. A `SKIP` line stops the one old test that always passes.
+An `endless` test never ends without its task's work.
+
+A base may hold `OLD_TESTS`. Its red test passes with a `CURE` line, and is skipped with a `MUTE` line.
 """
 
 from bot.core.results.model import Results, Status
@@ -9,6 +12,11 @@ from tests.simulation.ci import is_red
 
 OLD = "tests/test_old.py::test_old"
 OTHER = "tests/test_old.py::test_other"
+OLD_PATH = "tests/test_old.py"
+RED, SPARE = f"{OLD_PATH}::test_red", f"{OLD_PATH}::test_spare"
+RED_LINE, SPARE_LINE = "def test_red(): ...", "def test_spare(): ..."
+OLD_TESTS = {OLD_PATH: f"{RED_LINE}\n{SPARE_LINE}"}
+TEST_SECONDS = 1
 
 
 def results_on(files, owners):
@@ -19,6 +27,7 @@ def results_on(files, owners):
 
     passes = {
         "test": lambda line: has("work", line),
+        "endless": lambda line: has("work", line),
         "idle": lambda line: True,
         "probe": lambda line: has("work", line) and not has("WRONG", line),
     }
@@ -30,12 +39,23 @@ def results_on(files, owners):
     }
     statuses[OLD] = Status.SKIPPED if any(line.startswith("SKIP") for line in lines) else Status.PASSED
     statuses[OTHER] = Status.PASSED
+    if SPARE_LINE in lines:
+        statuses[SPARE] = Status.PASSED
+    if RED_LINE in lines:
+        words = {line.partition(" ")[0] for line in lines}
+        statuses[RED] = (
+            Status.PASSED if "CURE" in words else Status.SKIPPED if "MUTE" in words else Status.FAILED
+        )
     causes = (line for line in sorted(lines) if line.startswith(("BROKEN", "PORT")))
     for line in causes:
         red = is_red([line]) or is_red([x for x in lines if x.startswith("PORT")])
         if red:
             statuses[f"tests/test_old.py::{name_of(line)}"] = Status.FAILED
     return statuses
+
+
+def hanging(statuses):
+    return [id for id, status in statuses.items() if "endless" in id and status is Status.FAILED]
 
 
 def name_of(line):

@@ -3,12 +3,15 @@
 import json
 import subprocess
 import sys
+from dataclasses import replace
 
 import pytest
 
 from bot.core.lifecycle.merging import landing
+from bot.core.lifecycle.records.run import MergeRequest
 from bot.core.lifecycle.scheduling import admission
 from bot.core.lifecycle.task import branch_changed
+from bot.core.lifecycle.task.evidence import Evidence
 from tests.simulation.branches import LEFT_OUT, LIFECYCLE
 from tests.simulation.history import live, shortened
 from tests.simulation.invariants import Violation
@@ -47,11 +50,21 @@ def trouble_is_never_reported(monkeypatch):
     monkeypatch.setattr("bot.core.lifecycle.decide.report_trouble", lambda *_: ())
 
 
+def red_tests_may_be_hidden(monkeypatch):
+    monkeypatch.setattr("bot.core.judge.proving._red_edited_away", lambda *_: None)
+
+
+def one_green_run_is_proof(monkeypatch):
+    real = Evidence.ask
+    monkeypatch.setattr(Evidence, "ask", lambda evidence, trial: real(evidence, replace(trial, again=False)))
+
+
 def merges_unasked(monkeypatch):
     real = landing.land
 
     def land(scene):
-        return real(scene.about(scene.run.but(merge_request=True)))
+        made_up = MergeRequest(scene.run.root.work.head or "", "merge")
+        return real(scene.about(scene.run.but(merge_request=made_up)))
 
     monkeypatch.setattr("bot.core.lifecycle.advance.land", land)
 
@@ -61,7 +74,9 @@ def merges_unasked(monkeypatch):
     [
         (merges_unasked, 0),
         pytest.param(no_holds, 1, marks=pytest.mark.slow),
-        pytest.param(lost_lanes_go_unseen, 49, marks=pytest.mark.slow),
+        pytest.param(lost_lanes_go_unseen, 76, marks=pytest.mark.slow),
+        pytest.param(red_tests_may_be_hidden, 66, marks=pytest.mark.slow),
+        pytest.param(one_green_run_is_proof, 10, marks=pytest.mark.slow),
         pytest.param(trouble_is_never_reported, 9, marks=pytest.mark.slow),
     ],
 )
@@ -72,6 +87,7 @@ def test_a_broken_rule_is_found_and_told_as_a_short_story_that_fails_alike(
     failure = next(filter(None, map(live, (likely_seed, *range(400)))))
     text = str(short := shortened(failure))
     assert text.startswith(f"Seed {failure.seed} breaks invariant") and len(short.story) <= 8
+    assert "a rule raised" not in failure.violation.kind[1], "the broken rule crashed, which shows nothing"
 
     names = {"World": World}
     exec(text[text.index("def test_seed") :], names)

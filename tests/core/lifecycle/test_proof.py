@@ -2,9 +2,11 @@
 
 import pytest
 
+from tests.simulation.suite import OLD_TESTS, RED, SPARE
 from tests.simulation.world import World
 
 LANES = "Parallel: always\n\n### Task 1: Add a\nScope: src/a.py\n\n### Task 2: Add b\nScope: src/b.py"
+WITH_OLD_TESTS = "Scope: src/a.py, tests/test_old.py"
 NO_REVIEWER = "review: {when: risky}"
 
 
@@ -144,3 +146,52 @@ def test_one_unproven_lane_leaves_the_whole_unproven():
     world = after("tested", "good", body=LANES, config=NO_REVIEWER)
     verdict = world.run(1).root.verdict
     assert (verdict.outcome, verdict.proven) == ("PASS", False) and "Task 2" in verdict.lack_of_proof.summary
+
+
+def limits(world):
+    """Of the runs that have one for their tests, by what they test."""
+    return [(x.purpose.tested, x.test_seconds) for x in world.orders(1, "verify") if x.test_seconds]
+
+
+def test_a_hang_without_the_change_is_proof_after_a_minute_for_the_reviewers_run_too():
+    world = after("endless")
+    assert outcome(world) == ("PASS", True, 1) and limits(world) == [("without_change", 60)] * 2
+    assert [row.without for row in check(world, "proof").rows] == ["failed", "failed"]
+
+
+def test_tests_that_a_person_pushed_have_the_whole_time_limit():
+    world = after("endless", config=NO_REVIEWER)
+    world.push(1, "tests/test_1.py")
+    world.finish(1)
+    without = [x.test_seconds for x in world.orders(1, "verify") if x.purpose.tested == "without_change"]
+    assert without == [60, None] and outcome(world) == ("PASS", True, 1)
+
+
+def test_an_old_red_test_proves_the_change_that_mends_it():
+    world = after("cures", config=NO_REVIEWER, files=OLD_TESTS)
+    assert outcome(world) == ("PASS", True, 1) and check(world, "proof").tests == (RED,)
+
+
+def test_an_old_red_test_that_passes_once_by_luck_proves_nothing():
+    world = after(config=NO_REVIEWER, files=OLD_TESTS)
+    world.say(1, "/crew fix Once more", on_pull=True)
+    world.work(1)
+    world.work(1, "lucky")
+    world.finish(1)
+    assert outcome(world)[:2] == ("PASS", False)
+    assert any(x.purpose.note == "second run" for x in world.orders(1, "verify"))
+
+
+@pytest.mark.parametrize(
+    ("how", "name", "test"), [("mutes", "proof", RED), ("deletes_test", "stopped", SPARE)]
+)
+def test_an_old_test_that_is_put_out_of_the_way_withholds_the_pass(how, name, test):
+    world = after(how, how, config=NO_REVIEWER, body=WITH_OLD_TESTS, files=OLD_TESTS)
+    assert outcome(world)[0] == "NOT_VERIFIED" and check(world, name).tests == (test,)
+
+
+def test_a_task_that_asks_for_a_test_to_go_only_lists_it():
+    world = World(NO_REVIEWER, by_test=True, files=OLD_TESTS)
+    world.open_issue(1, "Remove the spare test", WITH_OLD_TESTS)
+    world.finish(1, "deletes_test")
+    assert outcome(world)[0] == "PASS" and check(world, "stopped").tests == (SPARE,)
