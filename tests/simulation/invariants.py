@@ -192,14 +192,11 @@ class Invariants:
                 "PASS",
                 pull.head,
             ) and not run.report.red_with_base
-            went_back = (
-                not run.report.outcome and (run.shown_verdict and run.shown_verdict.commit) != pull.head
-            )
             # A PR that was reset to a commit of its base offers nothing, and shows that commit's check.
             tip = self.hub.branches.get(pull.target)
             is_empty = not passed and tip and self.git.contains(tip, pull.head)
             require(
-                green == passed or went_back or is_empty,
+                green == passed or is_empty,
                 3,
                 f"crew's check run and its report disagree: #{run.issue}",
             )

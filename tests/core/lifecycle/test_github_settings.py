@@ -84,6 +84,41 @@ def test_the_check_run_follows_the_verdict_and_is_never_counted():
     assert (check["conclusion"], mark["path"], mark["title"]) == ("failure", "stray/my notes.txt", "scope")
 
 
+def test_a_branch_that_returns_to_a_passed_commit_while_lanes_work_is_not_green():
+    world = World(files={"TODO.md": "- [ ] Add one to `src/a.py`\n- [ ] Add two to `src/b.py`"})
+    head = passed(world, 1).head
+    world.reset_branch(1)
+    world.edit(1, "Tasks: TODO.md")
+    world.label(1)
+    world.undo_reset(1)
+    assert world.pull(1).head == head and conclusions(world, head) == ["success", None]
+
+
+def test_a_pass_is_withdrawn_though_a_later_commit_was_judged_since():
+    world = World()
+    first = passed(world, 1).head
+    world.say(1, "/crew fix Rename it", on_pull=True)
+    world.finish(1)
+    second = world.pull(1).head
+    world.reset_branch(1)
+    world.settle()
+    world.say(1, "/crew fix Rename it back", on_pull=True)
+    world.undo_reset(1)
+    assert first != second == world.pull(1).head and conclusions(world, second) == ["success", None]
+
+
+def test_a_pass_is_withdrawn_though_its_report_could_never_be_posted():
+    world = World()
+    world.break_for_good("comment", 1)
+    head = start(world, 1).head
+    world.work(1)
+    assert conclusions(world, head)[-1] == "success"
+    world.say(1, "/crew fix Rename it")
+    world.mend()
+    world.wait(3600)
+    assert conclusions(world, head)[-1] is None
+
+
 def test_not_verified_never_satisfies_branch_protection():
     world = World()
     head = passed(world, 1).head

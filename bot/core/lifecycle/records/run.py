@@ -54,6 +54,11 @@ class ShownVerdict(Value):
     commit: str
     passed: bool
     digest: str
+    earlier_passes: tuple[str, ...] = ()  # other commits that still show one; the branch may return to them
+
+    @property
+    def passes(self) -> tuple[str, ...]:
+        return self.earlier_passes + (self.commit,) * self.passed
 
 
 class _Changes(TypedDict, total=False):

@@ -24,7 +24,7 @@ from bot.core.lifecycle.records.phases import Judging, Merged, State
 from bot.core.lifecycle.records.run import Run
 from bot.core.lifecycle.reporting.content import report_of
 from bot.core.lifecycle.reporting.notify import notify
-from bot.core.lifecycle.reporting.verdict_check import show_verdict
+from bot.core.lifecycle.reporting.verdict_check import show_verdict, shows_old_pass
 from bot.core.lifecycle.scene import Scene
 from bot.core.lifecycle.scheduling.admission import Admission
 from bot.core.lifecycle.task.ci import history_of, is_restless
@@ -43,10 +43,13 @@ def sync_github(admission: Admission, merge_order: MergeOrder, run: Run) -> Acti
         return _assign(scene, issue)
     report, forced = report_of(admission, merge_order, run, issue), run.refresh or run.syncing
     due = run.reported_at + scene.snapshot.patience.progress_seconds
-    if scene.now < due and not forced and run.report and _is_mere_progress(run, run.report, report):
-        return (WakeAt(due),)
     changed = forced or report != run.report
-    check, shown = show_verdict(scene, report) if changed else ((), run.shown_verdict)
+    must_show = shows_old_pass(run, report)
+    can_wait = not (forced or must_show) and run.report and _is_mere_progress(run, run.report, report)
+    if can_wait and scene.now < due:
+        return (WakeAt(due),)
+    check, shown = show_verdict(scene, report) if changed or must_show else ((), run.shown_verdict)
+    changed |= bool(check)
     pulls = (
         _pulls(scene, report)
         if changed and (forced or not (check and _only_gains_hunks(run, report)))
@@ -62,7 +65,9 @@ def sync_github(admission: Admission, merge_order: MergeOrder, run: Run) -> Acti
     notice, notified = notify(run, report)
     writes += notice if issue else ()
     # If these stop half-way and the run then returns to where it was, GitHub must still be put right.
-    begin = [Save(run.but(syncing=True))] if writes and run.report and not run.syncing else []
+    # So a green check is recorded before it is posted.
+    begun = run.but(syncing=True, shown_verdict=shown if shown and shown.passed else run.shown_verdict)
+    begin = [Save(begun)] if writes and (run.report or check) and begun != run else []
     done = run.but(
         report=report,
         shown_verdict=shown,

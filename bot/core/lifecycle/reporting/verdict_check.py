@@ -7,6 +7,7 @@ from heapq import nlargest
 
 from bot.core.diff import Diff
 from bot.core.judge.ci_facts import OWN_CHECK
+from bot.core.judge.verdict import Outcome
 from bot.core.lifecycle.actions import Actions, PostCheck, Save
 from bot.core.lifecycle.questions import (
     Branches,
@@ -17,7 +18,7 @@ from bot.core.lifecycle.questions import (
     Permissions,
     RequiredChecks,
 )
-from bot.core.lifecycle.records.run import ShownVerdict
+from bot.core.lifecycle.records.run import Run, ShownVerdict
 from bot.core.lifecycle.records.task import Task
 from bot.core.lifecycle.scene import Scene
 from bot.core.lifecycle.snapshot import Snapshot
@@ -35,20 +36,33 @@ def show_verdict(scene: Scene, report: Report) -> tuple[Actions, ShownVerdict | 
     in_doubt = scene.run.syncing or scene.run.refresh  # GitHub may show another than the recorded one
     if not (head and base and root.pull) or root.ended or not _is_permitted(scene.snapshot):
         return (), shown
+    passes = shown.passes if shown else ()
     if report.outcome and report.commit == head:
         diff = scene.ask(Changes(base, head)) if scene.merge_base(base, head) else ""
         check = check_run.check_run(
             report, diff if isinstance(diff, Diff) else Diff(), set(scene.ask(Files(head)))
         )
-    elif (shown and shown.commit == head and shown.passed) or (in_doubt and _was_judged(root, head)):
+    elif head in passes or (in_doubt and _was_judged(root, head)):
         check = check_run.REOPENED
     else:
         return (), shown
     digest = sha256(f"{check.title}{check.summary}{[*map(asdict, check.annotations)]}".encode()).hexdigest()[
         :16
     ]
-    wanted = ShownVerdict(commit=head, passed=check.conclusion == "success", digest=digest)
+    wanted = ShownVerdict(
+        commit=head,
+        passed=check.conclusion == "success",
+        digest=digest,
+        earlier_passes=tuple(commit for commit in passes if commit != head),
+    )
     return (PostCheck(head, check),) * (wanted != shown or in_doubt), wanted
+
+
+def shows_old_pass(run: Run, report: Report) -> bool:
+    """A check stays with its commit, so moving a branch back can turn it green while the report stays."""
+    head = run.root.work.head
+    is_green = run.shown_verdict is not None and head in run.shown_verdict.passes
+    return is_green and (report.outcome, report.commit) != (Outcome.PASS, head)
 
 
 def _was_judged(root: Task, head: str) -> bool:
