@@ -222,6 +222,7 @@ def test_work_that_only_looks_like_work(read, title, files, said):
 PLUGIN = added("README.md", "# Plugins\n", "- [ftail](https://example.test/someone/ftail)\n")
 REWRITTEN = {"tests/test_a.py": ("def test_a():\n    assert key(1)\n", "def test_a():\n    assert key(2)\n")}
 REWORDED = {"a.py": (PY, PY.replace("A key", "A list"))}
+TOUCHED_UP = {"a.py": (PY, PY.replace("A key", "A key in every case"))}
 NEWS = {"CHANGELOG.md": ("Nothing\n", "Lists work\n")}
 
 
@@ -268,6 +269,10 @@ NEWS = {"CHANGELOG.md": ("Nothing\n", "Lists work\n")}
         ("Remove a wrong guarantee", "", {"a.py": (PY + "# sorted\n", PY)}, True),
         ("Remove a wrong guarantee", "", COMMENT, False),
         ("Fix a deprecation warning", "", REWRITTEN, True),
+        ("Fix a deprecation warning", "", TOUCHED_UP, True),
+        ("Fix key for Python 3.7", "", REWRITTEN, True),
+        ("Fix key for Python 3.7", "", TOUCHED_UP, False),
+        ("Fix the key helper", "", TOUCHED_UP, False),
         ("Fix the rounding", "", REWRITTEN, False),
         ("Fix the rounding", "", {"tests/test_a.py": ("import a\n", "import b as a\n")}, True),
         (CRASH, "", {"tests/test_a.py": ("import a\n", "import b as a\n")}, False),

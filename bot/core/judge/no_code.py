@@ -98,7 +98,7 @@ def _are_documents_wanted(spec: TaskSpec, files: list[FileChange]) -> bool:
 def _are_comments_wanted(spec: TaskSpec, files: list[FileChange]) -> bool:
     title = spec.title
     may_correct = hints.hints_at_writing(title) or hints.says_nothing(spec)
-    is_upkeep = hints.hints_at_layout(title) or hints.hints_at_upkeep(title)
+    is_upkeep = hints.hints_at_layout(title) or hints.hints_at_warnings(title)
     return all(
         (may_correct and not only_gains_remarks(file))
         or ("deprecat" in title.lower() and any(_DEPRECATES.search(line[:LINE_READ]) for line in file.added))

@@ -30,7 +30,8 @@ _OF_TESTS = re.compile(
     r"|jest|mocha|junit|quickchecks?|asserts?|assertions?|flak\w+|ci"
     r"|^(?:verify|confirm|demonstrate) (?:that|how)|(?:go-)?staticcheck)\b)"
 )
-_OF_UPKEEP = re.compile(r"warning|\b(?:deprecat\w+|helpers?|mocks?|(?:j?ruby|python|go|jdk) ?\d|pypy)")
+_OF_WARNINGS = re.compile(r"warning|\bdeprecat")
+_OF_UPKEEP = re.compile(rf"{_OF_WARNINGS.pattern}|\b(?:helpers?|mocks?|(?:j?ruby|python|go|jdk) ?\d|pypy)")
 _BUILDS = re.compile(
     r"(?:\W*[\w()/., -]{1,30}[:\]])?\W*(?:do not|don't|never|always|correctly|properly|supports?|implements?"
     r"|allows?|handles?|prevents?|rejects?|accepts?|makes?|avoid|preserve|keep|return|raise|throw|ignore|escape"
@@ -93,6 +94,11 @@ def hints_at_tests(title: str) -> bool:
 def hints_at_upkeep(title: str) -> bool:
     """Of warnings, helpers or platforms: what keeps tests in need of small repairs."""
     return bool(_OF_UPKEEP.search(title[:_READ].lower())) and not _ADDS_TO_A_PROGRAM.match(title)
+
+
+def hints_at_warnings(title: str) -> bool:
+    """A tool can warn of a comment or a docstring. A fix for a platform or a helper is never in one."""
+    return bool(_OF_WARNINGS.search(title[:_READ].lower())) and not _ADDS_TO_A_PROGRAM.match(title)
 
 
 def _hints(words: re.Pattern[str], title: str) -> bool:
