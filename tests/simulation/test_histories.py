@@ -74,7 +74,7 @@ def merges_unasked(monkeypatch):
     [
         (merges_unasked, 0),
         pytest.param(no_holds, 1, marks=pytest.mark.slow),
-        pytest.param(lost_lanes_go_unseen, 76, marks=pytest.mark.slow),
+        pytest.param(lost_lanes_go_unseen, 384, marks=pytest.mark.slow),
         pytest.param(red_tests_may_be_hidden, 66, marks=pytest.mark.slow),
         pytest.param(one_green_run_is_proof, 10, marks=pytest.mark.slow),
         pytest.param(trouble_is_never_reported, 9, marks=pytest.mark.slow),
@@ -94,6 +94,9 @@ def test_a_broken_rule_is_found_and_told_as_a_short_story_that_fails_alike(
     with pytest.raises(Violation) as raised:
         names[f"test_seed_{failure.seed}"]()
     assert raised.value.kind == failure.violation.kind
+
+    monkeypatch.undo()
+    assert not live(failure.seed), "it fails with the rule mended too, so another fault was found"
 
 
 def python(*arguments, **environment):
