@@ -3,8 +3,9 @@
 from dataclasses import asdict
 
 from bot.localhub import tracker
+from bot.localhub.ci_inputs import Occasion
 from bot.localhub.git import ZERO
-from bot.localhub.model import Occasion, Pull, Repository, User
+from bot.localhub.model import Pull, Repository, User
 from bot.localhub.world import World
 
 

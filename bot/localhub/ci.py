@@ -5,7 +5,8 @@ import threading
 from bot.localhub import branches, checks
 from bot.localhub.actions import events, shell
 from bot.localhub.actions.runs import Runs
-from bot.localhub.model import CheckRun, Occasion, Pull, Repository, StartedJob
+from bot.localhub.ci_inputs import Occasion, StartedJob
+from bot.localhub.model import CheckRun, Pull, Repository
 from bot.localhub.world import World
 
 

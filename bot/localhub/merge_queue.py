@@ -1,7 +1,8 @@
 """The merge queue. With CI on, each entry is tested on top of those ahead of it, on a branch of its own."""
 
 from bot.localhub import branches, checks, merging, tracker
-from bot.localhub.model import MergeGroup, Occasion, Pull, QueueRemoval, Repository, User
+from bot.localhub.ci_inputs import Occasion
+from bot.localhub.model import MergeGroup, Pull, QueueRemoval, Repository, User
 from bot.localhub.refusals import Refusal
 from bot.localhub.world import World
 

@@ -7,9 +7,12 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
-from bot.localhub.git import Git, GitFailed, Identity
+from bot.localhub.git import Git, Identity
+
+if TYPE_CHECKING:
+    from bot.localhub.ci_inputs import StartedJob
 
 Json = dict[str, Any]
 ROLES = ("none", "read", "triage", "write", "maintain", "admin")
@@ -218,58 +221,6 @@ class CheckRun(Record):
     log: str = ""
     external_id: str | None = None
     by_app: bool = False
-
-
-@dataclass(frozen=True)
-class Occasion:
-    """Something that may start workflows."""
-
-    repo: Repository
-    name: str  # push, pull_request or merge_group
-    action: str
-    actor: User
-    sha: str  # the commit that gets the results
-    branch: str = ""  # the one that was pushed, or a merge group's own
-    before: str = ""  # where a pushed branch was
-    base: str = ""  # a merge group's
-    pull: Pull | None = None
-    label: str = ""
-    changed: tuple[str, ...] = ()  # by an edit: base, title or body
-
-
-@dataclass(frozen=True)
-class StartedJob:
-    """What a repository's `job_script` is asked about."""
-
-    repo: Repository
-    check_run: CheckRun
-    id: str  # its key under `jobs`
-    run: WorkflowRun
-    action: str
-    sha: str  # the commit that is tested
-
-    @property
-    def name(self) -> str:
-        return self.check_run.name
-
-    @property
-    def workflow(self) -> str:
-        return self.run.name
-
-    @property
-    def event(self) -> str:
-        return self.run.event
-
-    @property
-    def head_sha(self) -> str:
-        return self.run.sha
-
-    def read(self, path: str) -> str | None:
-        """The file's text in the commit that is tested."""
-        try:
-            return self.repo.git.raw("cat-file", "blob", f"{self.sha}:{path}").decode(errors="replace")
-        except GitFailed:
-            return None
 
 
 @dataclass(eq=False)

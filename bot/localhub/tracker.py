@@ -4,19 +4,8 @@ import re
 from dataclasses import replace
 from typing import Any
 
-from bot.localhub.model import (
-    Comment,
-    Event,
-    Issue,
-    Json,
-    Label,
-    Occasion,
-    Pull,
-    Repository,
-    User,
-    new_id,
-    now,
-)
+from bot.localhub.ci_inputs import Occasion
+from bot.localhub.model import Comment, Event, Issue, Json, Label, Pull, Repository, User, new_id, now
 from bot.localhub.refusals import Refusal, check_length
 from bot.localhub.views import accounts, code, issues
 from bot.localhub.world import World

@@ -9,8 +9,9 @@ from typing import Any, Literal, Protocol
 from urllib.parse import urlsplit
 
 from bot.localhub.auth import Grant
+from bot.localhub.ci_inputs import Occasion
 from bot.localhub.faults import Call, Faults
-from bot.localhub.model import Installation, Occasion, Repository, User, WorkflowRun
+from bot.localhub.model import Installation, Repository, User, WorkflowRun
 from bot.localhub.refusals import BODY_LIMIT
 from bot.localhub.views import accounts
 from bot.localhub.webhooks import Courier, Delivery

@@ -8,8 +8,9 @@ from dataclasses import dataclass
 from bot.core.projects.folder import Table
 from bot.core.triggers.workflows import FOLDER, PULL_EVENTS, Event, Workflow, read_documents, workflow_of
 from bot.localhub import merging
+from bot.localhub.ci_inputs import Occasion
 from bot.localhub.git import ZERO, Git
-from bot.localhub.model import Occasion, Pull
+from bot.localhub.model import Pull
 
 STAND_IN: Table = {"name": "ci", "on": ["pull_request", "merge_group"], "jobs": {"ci": {}}}
 _SKIP = re.compile(r"\[(?:skip ci|ci skip|no ci|skip actions|actions skip)\]", re.IGNORECASE)

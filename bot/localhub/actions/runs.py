@@ -9,7 +9,8 @@ from bot.core.triggers.workflows import Job
 from bot.localhub import checks
 from bot.localhub.actions import jobs
 from bot.localhub.actions.events import Start
-from bot.localhub.model import CheckRun, Repository, StartedJob, WorkflowRun
+from bot.localhub.ci_inputs import StartedJob
+from bot.localhub.model import CheckRun, Repository, WorkflowRun
 from bot.localhub.world import World
 
 Member = WorkflowRun | CheckRun

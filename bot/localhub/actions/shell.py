@@ -9,8 +9,8 @@ from contextlib import suppress
 from pathlib import Path
 from threading import Event
 
+from bot.localhub.ci_inputs import StartedJob
 from bot.localhub.git import Git, GitFailed, environment
-from bot.localhub.model import StartedJob
 
 
 def run(
