@@ -88,17 +88,21 @@ def hints_at_layout(title: str) -> bool:
 
 def hints_at_tests(title: str) -> bool:
     """What "Support streams in TestClient" builds is no test, but "Don't assert the order" is about one."""
-    return bool(_OF_TESTS.search(title[:_READ])) and not _ADDS_TO_A_PROGRAM.match(title)
+    return _hints_unless_it_adds(_OF_TESTS, title)
 
 
 def hints_at_upkeep(title: str) -> bool:
     """Of warnings, helpers or platforms: what keeps tests in need of small repairs."""
-    return bool(_OF_UPKEEP.search(title[:_READ].lower())) and not _ADDS_TO_A_PROGRAM.match(title)
+    return _hints_unless_it_adds(_OF_UPKEEP, title.lower())
 
 
 def hints_at_warnings(title: str) -> bool:
     """A tool can warn of a comment or a docstring. A fix for a platform or a helper is never in one."""
-    return bool(_OF_WARNINGS.search(title[:_READ].lower())) and not _ADDS_TO_A_PROGRAM.match(title)
+    return _hints_unless_it_adds(_OF_WARNINGS, title.lower())
+
+
+def _hints_unless_it_adds(words: re.Pattern[str], title: str) -> bool:
+    return bool(words.search(title[:_READ])) and not _ADDS_TO_A_PROGRAM.match(title)
 
 
 def _hints(words: re.Pattern[str], title: str) -> bool:
