@@ -94,7 +94,7 @@ def test_a_branch_that_returns_to_a_passed_commit_while_lanes_work_is_not_green(
     assert world.pull(1).head == head and conclusions(world, head) == ["success", None]
 
 
-def test_a_pass_is_withdrawn_though_a_later_commit_was_judged_since():
+def test_a_pass_is_withdrawn_though_another_commit_was_judged_since():
     world = World()
     first = passed(world, 1).head
     world.say(1, "/crew fix Rename it", on_pull=True)

@@ -54,7 +54,7 @@ class ShownVerdict(Value):
     commit: str
     passed: bool
     digest: str
-    earlier_passes: tuple[str, ...] = ()  # other commits that still show one; the branch may return to them
+    earlier_passes: tuple[str, ...] = ()  # other commits that are still green; the branch may return to them
 
     @property
     def passes(self) -> tuple[str, ...]:
